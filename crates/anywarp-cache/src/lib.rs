@@ -1,0 +1,1 @@
+//! anywarp's cache of units and images.

@@ -1,0 +1,1 @@
+//! anywarp's compiler: front ends, portable IR and back ends.

@@ -1,0 +1,57 @@
+//! How the runtime calls a CPU image.
+//!
+//! An image is an ELF shared object with no undefined symbols, no initialisers, no thread-local
+//! storage and only `R_X86_64_RELATIVE` relocations. It expects the default floating-point
+//! environment: round to nearest, subnormals kept, exceptions masked.
+
+use std::sync::atomic::AtomicU32;
+
+pub const VERSION: u32 = 1;
+
+/// The alignment of an arena and of the argument buffer, and the most that a variable may ask for.
+pub const ALIGN: u64 = 4096;
+
+/// The stack on which an [`Entry`] is called.
+pub const STACK_BYTES: usize = 16 << 20;
+
+/// The part of that stack which lies below `stack_limit`, for the frame that finds the limit.
+pub const STACK_RESERVE_BYTES: usize = 4 << 20;
+
+/// Runs `count` blocks in ascending order, from the one whose linear index (x fastest) is `first`.
+/// It returns early after recording a fault.
+///
+/// `arena` is the calling thread's own, need not be cleared, and holds the kernel's `arena_bytes`
+/// followed by `launch.dynamic_shared_bytes`.
+pub type Entry = unsafe extern "C" fn(
+    launch: *const Launch,
+    arena: *mut u8,
+    stack_limit: *const u8,
+    first: u64,
+    count: u64,
+);
+
+/// What all blocks of a launch share. Kernels only read it.
+#[repr(C)]
+#[derive(Debug)]
+pub struct Launch {
+    /// Laid out as the kernel's signature says.
+    pub arguments: *const u8,
+    /// The module's state; may be null if that is empty.
+    pub state: *mut u8,
+    pub fault: *const Fault,
+    pub grid: [u32; 3],
+    pub block: [u32; 3],
+    /// How many dimensions the launch was given: 1, 2 or 3.
+    pub dimensions: u32,
+    pub dynamic_shared_bytes: u32,
+}
+
+/// The first fault of a launch. The thread that changes `site` from 0 writes the other fields.
+#[repr(C)]
+#[derive(Debug, Default)]
+pub struct Fault {
+    /// 0, or 1 plus an index into the kernel's `fault_sites`.
+    pub site: AtomicU32,
+    pub block: [AtomicU32; 3],
+    pub thread: [AtomicU32; 3],
+}

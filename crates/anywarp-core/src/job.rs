@@ -1,0 +1,77 @@
+//! What the compiler is asked to do. A job is a value: equal jobs give equal results.
+//!
+//! Paths are `OsString`s because serde refuses a `PathBuf` that is not UTF-8.
+
+use std::ffi::OsString;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Target, Unit};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Language {
+    Cuda,
+    Hip,
+    OpenCl,
+    /// LLVM IR, as text or as bitcode.
+    LlvmIr,
+}
+
+/// `-D name=value`. A missing value means 1.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Define {
+    pub name: String,
+    pub value: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct SourceOptions {
+    pub defines: Vec<Define>,
+    pub include_directories: Vec<OsString>,
+    /// The language standard, such as `c++20` or `CL1.2`. `None` is the language's default.
+    pub standard: Option<String>,
+    /// The value of `__CUDA_ARCH__`. `None` is the default, 890.
+    pub cuda_arch: Option<u32>,
+    pub fast_math: bool,
+}
+
+/// Source to portable IR.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct UnitJob {
+    pub language: Language,
+    /// Names the source in messages; `#include "..."` looks beside it. The file is never opened.
+    pub path: OsString,
+    /// The absolute directory against which relative paths resolve.
+    pub working_directory: OsString,
+    #[serde(with = "serde_bytes")]
+    pub source: Vec<u8>,
+    pub options: SourceOptions,
+}
+
+/// What an image may assume about its launches. The default assumes nothing.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Facts {
+    pub block: Option<[u32; 3]>,
+}
+
+/// The form in which an image holds its code.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Emit {
+    /// The optimised IR that the target's code generator is given, as text.
+    LlvmIr,
+    Assembly,
+    /// What a device loads: on the CPU, an ELF shared object.
+    Binary,
+}
+
+/// Portable IR to a target's code.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ImageJob {
+    pub unit: Unit,
+    /// Indices into `unit.kernels`.
+    pub kernels: Vec<u32>,
+    pub target: Target,
+    pub facts: Facts,
+    pub emit: Emit,
+}

@@ -1,0 +1,131 @@
+//! A kernel's parameters as its source declares them, and where they lie in the argument buffer.
+
+use serde::{Deserialize, Serialize};
+
+use crate::Location;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Scalar {
+    Bool,
+    I8,
+    U8,
+    I16,
+    U16,
+    I32,
+    U32,
+    I64,
+    U64,
+    I128,
+    U128,
+    F16,
+    BF16,
+    F32,
+    F64,
+}
+
+impl Scalar {
+    /// The size in bytes, which is also the alignment.
+    pub fn size(self) -> u64 {
+        match self {
+            Self::Bool | Self::I8 | Self::U8 => 1,
+            Self::I16 | Self::U16 | Self::F16 | Self::BF16 => 2,
+            Self::I32 | Self::U32 | Self::F32 => 4,
+            Self::I64 | Self::U64 | Self::F64 => 8,
+            Self::I128 | Self::U128 => 16,
+        }
+    }
+}
+
+/// An address space of portable IR; the discriminant is its number there.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum AddressSpace {
+    Generic = 0,
+    Global = 1,
+    Shared = 3,
+    Constant = 4,
+}
+
+/// A type with its C layout.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Type {
+    /// Enumerations are their underlying integer.
+    Scalar(Scalar),
+    /// Eight bytes.
+    Pointer {
+        /// The scalar that the pointee is made of: `F32` for `float*`, `float4*` and
+        /// `float(*)[8]`. `None` for `void`, structs, pointers and unknown pointees.
+        element: Option<Scalar>,
+        /// The pointee's alignment, or 1 if that is unknown.
+        pointee_align: u64,
+        /// The pointee is `const`, or in the constant address space.
+        read_only: bool,
+    },
+    /// An OpenCL `local` pointer: a `u32` byte offset into dynamic shared memory.
+    Local {
+        pointee_align: u64,
+    },
+    /// An OpenCL or CUDA vector. `size` includes the padding of OpenCL's three-element vectors.
+    Vector {
+        element: Scalar,
+        count: u32,
+        size: u64,
+    },
+    Array {
+        element: Box<Type>,
+        count: u64,
+    },
+    /// A struct or class, base classes first. A union lists its first member alone. `fields` is
+    /// `None` where they cannot be described (bit-fields), so that only raw bytes fit.
+    Struct {
+        fields: Option<Vec<Field>>,
+        size: u64,
+    },
+}
+
+impl Type {
+    pub fn size(&self) -> u64 {
+        match self {
+            Self::Scalar(scalar) => scalar.size(),
+            Self::Pointer { .. } => 8,
+            Self::Local { .. } => 4,
+            Self::Vector { size, .. } | Self::Struct { size, .. } => *size,
+            Self::Array { element, count } => element.size().saturating_mul(*count),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Field {
+    pub name: String,
+    pub offset: u64,
+    pub ty: Type,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Parameter {
+    /// Empty if the source gives none.
+    pub name: String,
+    /// The type as the source spells it, for messages.
+    pub type_name: String,
+    pub ty: Type,
+    /// Where the value starts in the argument buffer.
+    pub offset: u64,
+    pub align: u64,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Signature {
+    /// The qualified source name, with template arguments. Overloads share it.
+    pub name: String,
+    /// The function's name in the unit's IR, which is unique.
+    pub symbol: String,
+    pub location: Option<Location>,
+    pub parameters: Vec<Parameter>,
+    /// The argument buffer holds the parameters as the fields of one C struct, of this size.
+    pub argument_bytes: u64,
+    /// From `reqd_work_group_size` and its kin.
+    pub required_block: Option<[u32; 3]>,
+    /// From `__launch_bounds__` and its kin.
+    pub max_block_threads: Option<u32>,
+}

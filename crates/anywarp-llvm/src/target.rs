@@ -1,0 +1,90 @@
+//! Code generation.
+
+use std::ptr::null_mut;
+use std::sync::Once;
+
+use llvm_sys::target_machine::{
+    LLVMCodeGenFileType, LLVMCodeGenOptLevel, LLVMCodeModel, LLVMRelocMode, LLVMTargetMachineRef,
+};
+
+use crate::text::{MemoryBuffer, c_string, take_message};
+use crate::{Error, Module, Result};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum CodeForm {
+    Assembly,
+    Object,
+}
+
+/// Generates optimised, position-independent code for one processor.
+pub struct TargetMachine {
+    pub(crate) raw: LLVMTargetMachineRef,
+}
+
+impl Drop for TargetMachine {
+    fn drop(&mut self) {
+        llvm!(target_machine::LLVMDisposeTargetMachine(self.raw));
+    }
+}
+
+impl TargetMachine {
+    pub fn new(triple: &str, processor: &str, features: &str) -> Result<Self> {
+        static INITIALISE: Once = Once::new();
+        INITIALISE.call_once(|| {
+            llvm!(target::LLVM_InitializeAllTargetInfos());
+            llvm!(target::LLVM_InitializeAllTargets());
+            llvm!(target::LLVM_InitializeAllTargetMCs());
+            llvm!(target::LLVM_InitializeAllAsmPrinters());
+            llvm!(target::LLVM_InitializeAllAsmParsers());
+        });
+        let [triple, processor, features] = [triple, processor, features].map(c_string);
+        let (mut target, mut message) = (null_mut(), null_mut());
+        if llvm!(target_machine::LLVMGetTargetFromTriple(
+            triple.as_ptr(),
+            &mut target,
+            &mut message
+        )) != 0
+        {
+            return Err(Error(take_message(message)));
+        }
+        let raw = llvm!(target_machine::LLVMCreateTargetMachine(
+            target,
+            triple.as_ptr(),
+            processor.as_ptr(),
+            features.as_ptr(),
+            LLVMCodeGenOptLevel::LLVMCodeGenLevelDefault,
+            LLVMRelocMode::LLVMRelocPIC,
+            LLVMCodeModel::LLVMCodeModelDefault,
+        ));
+        if raw.is_null() { Err(Error("no code generator".into())) } else { Ok(Self { raw }) }
+    }
+
+    /// Gives `module` this machine's triple and data layout.
+    pub fn adopt(&self, module: &Module<'_>) {
+        module
+            .set_triple(&take_message(llvm!(target_machine::LLVMGetTargetMachineTriple(self.raw))));
+        let layout = llvm!(target_machine::LLVMCreateTargetDataLayout(self.raw));
+        llvm!(target::LLVMSetModuleDataLayout(module.raw, layout));
+        llvm!(target::LLVMDisposeTargetData(layout));
+    }
+
+    pub fn generate(&self, module: &Module<'_>, form: CodeForm) -> Result<Vec<u8>> {
+        let form = match form {
+            CodeForm::Assembly => LLVMCodeGenFileType::LLVMAssemblyFile,
+            CodeForm::Object => LLVMCodeGenFileType::LLVMObjectFile,
+        };
+        let (mut message, mut code) = (null_mut(), null_mut());
+        let failed = llvm!(target_machine::LLVMTargetMachineEmitToMemoryBuffer(
+            self.raw,
+            module.raw,
+            form,
+            &mut message,
+            &mut code
+        ));
+        if failed != 0 {
+            return Err(Error(take_message(message)));
+        }
+        let code = MemoryBuffer(code).to_vec();
+        module.context.check(false).map(|()| code)
+    }
+}

@@ -1,0 +1,1 @@
+//! The devices on which anywarp loads and launches images.

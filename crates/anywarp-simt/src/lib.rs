@@ -1,0 +1,1 @@
+//! anywarp's SIMT-to-SIMD vectoriser.

@@ -1,0 +1,1 @@
+//! A portable JIT for GPU kernels.
