@@ -1,0 +1,52 @@
+# Every target first installs what it lacks; see .ci/setup.
+
+CARGO_HOME ?= $(HOME)/.cargo
+CARGO_TARGET_DIR ?= target
+ANYWARP_PEERS ?= $(CURDIR)/target/peers
+export PATH := $(CARGO_HOME)/bin:$(PATH)
+export ANYWARP_PEERS
+
+# make finds a plain command on the PATH that it was started with; env uses the one above.
+CARGO := env cargo
+ANYWARP := $(CARGO_TARGET_DIR)/release/anywarp
+PEER_PYTHON := $(ANYWARP_PEERS)/python/bin/python
+
+.PHONY: release demo test lint piglit random-kernels bench setup
+.NOTPARALLEL:
+
+# Leaves anywarp and anywarp-compiler in target/release.
+release: setup
+	$(CARGO) build --locked --release
+
+demo: release
+	@python3 examples/demo.py "$(ANYWARP)"
+
+# The tests start anywarp-compiler, which `cargo test` alone may leave unbuilt.
+test: setup
+	$(CARGO) build --locked --workspace
+	$(CARGO) test --locked --workspace --no-fail-fast
+
+lint:
+	@.ci/setup --lint
+	$(CARGO) fmt --all --check
+	$(CARGO) clippy --locked --workspace --all-targets -- -D warnings
+	target/lint/bin/ruff check
+	target/lint/bin/ruff format --check
+	target/lint/bin/mypy
+
+# All of piglit's OpenCL C programs; `make test` leaves out the generated ones.
+piglit: release
+	$(CARGO) test --locked --release -p anywarp-cli --test piglit -- --include-ignored --nocapture --test-threads 1
+
+random-kernels: release
+	$(CARGO) run --locked --release -p anywarp-reference --bin random-kernels -- --count 2000
+
+# See bench/README.md.
+bench: release
+	bench/peers.sh "$(ANYWARP_PEERS)"
+	"$(PEER_PYTHON)" bench/compare.py --anywarp "$(ANYWARP)"
+	"$(PEER_PYTHON)" bench/spellings.py --anywarp "$(ANYWARP)"
+	"$(PEER_PYTHON)" bench/latency.py --anywarp "$(ANYWARP)"
+
+setup:
+	@.ci/setup
