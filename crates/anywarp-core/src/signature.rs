@@ -35,6 +35,27 @@ impl Scalar {
             Self::I128 | Self::U128 => 16,
         }
     }
+
+    /// The name in NumPy's style, such as `float32` or `uint8`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Bool => "bool",
+            Self::I8 => "int8",
+            Self::U8 => "uint8",
+            Self::I16 => "int16",
+            Self::U16 => "uint16",
+            Self::I32 => "int32",
+            Self::U32 => "uint32",
+            Self::I64 => "int64",
+            Self::U64 => "uint64",
+            Self::I128 => "int128",
+            Self::U128 => "uint128",
+            Self::F16 => "float16",
+            Self::BF16 => "bfloat16",
+            Self::F32 => "float32",
+            Self::F64 => "float64",
+        }
+    }
 }
 
 /// An address space of portable IR; the discriminant is its number there.

@@ -1,1 +1,68 @@
 //! A portable JIT for GPU kernels.
+//!
+//! ```no_run
+//! use anywarp::{Device, Launch, Source};
+//!
+//! const SAXPY: &str = "
+//!     __global__ void saxpy(int n, float a, const float *x, float *y) {
+//!         int i = blockIdx.x * blockDim.x + threadIdx.x;
+//!         if (i < n) y[i] += a * x[i];
+//!     }";
+//!
+//! let device = Device::best()?;
+//! let saxpy = device.load(Source::cuda(SAXPY))?.kernel("saxpy")?;
+//! let x = device.upload(&[1.0f32; 1000])?;
+//! let mut y = device.upload(&[3.0f32; 1000])?;
+//! // SAFETY: the kernel touches the first 1,000 elements of each buffer.
+//! unsafe { saxpy.launch(Launch::new(4, 256), (1000, 2.0f32, &x, &mut y))? };
+//! assert_eq!(y.to_vec()?, [5.0; 1000]);
+//! # Ok::<(), anywarp::Error>(())
+//! ```
+//!
+//! A [`Device`] loads a [`Source`] as a [`Module`], whose [`Kernel`]s are compiled at first use. A
+//! [`Compiler`] inspects and compiles source without a device. Both look in the [`Cache`] first,
+//! and start the `anywarp-compiler` program only on a miss. Progress is logged through `tracing`.
+
+#![warn(missing_docs)]
+
+mod argument;
+mod buffer;
+mod cache;
+mod child;
+mod compiler;
+mod device;
+mod diagnostic;
+mod error;
+mod kernel;
+mod launch;
+mod module;
+mod options;
+mod packing;
+mod program;
+mod signature;
+mod source;
+mod target;
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+pub use anywarp_core::{Language, Scalar};
+pub use argument::{Argument, Arguments};
+pub use buffer::{Buffer, Element, UntypedBuffer};
+pub use cache::{Cache, CacheStats};
+pub use compiler::Compiler;
+pub use device::{Device, DeviceInfo};
+pub use diagnostic::{Diagnostic, Location, Severity};
+pub use error::{Error, ErrorKind, Fault, FaultKind, Result};
+pub use kernel::Kernel;
+pub use launch::{Extent, Launch};
+pub use module::Module;
+pub use options::Options;
+pub use program::{Compiled, Program};
+pub use signature::{Field, Global, Parameter, Signature, Type};
+pub use source::Source;
+pub use target::{Emit, Target};
+
+/// Every value that this crate guards is whole between statements, so poison means nothing.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

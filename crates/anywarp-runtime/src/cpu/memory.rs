@@ -1,0 +1,91 @@
+//! Buffers on the CPU, placed for streaming.
+
+use std::alloc::{self, Layout};
+
+use super::mapping::{Mapping, PAGE};
+use crate::{Error, Memory};
+
+const ALIGN: usize = 256;
+const HUGE_PAGE: usize = 2 << 20;
+/// Smaller buffers come from the heap, where they cost no system call.
+const MAPPED_BYTES: usize = 64 << 10;
+/// Kernels walk several buffers at equal offsets, which in equally aligned buffers would compete
+/// for one set of each cache. Sixteen multiples of this differ in both line and page.
+const STAGGER: usize = PAGE + 5 * ALIGN;
+const STAGGERED_STARTS: usize = 16;
+
+pub(super) struct HostMemory {
+    start: *mut u8,
+    len: usize,
+    owner: Owner,
+}
+
+enum Owner {
+    Heap(Layout),
+    Mapped { _mapping: Mapping },
+}
+
+// SAFETY: the memory is owned, and the host reaches it only through `&self` and `&mut self`.
+unsafe impl Send for HostMemory {}
+// SAFETY: as for `Send`.
+unsafe impl Sync for HostMemory {}
+
+impl HostMemory {
+    /// Buffers with nearby `serial` numbers start at different offsets in their pages.
+    pub fn new(len: usize, align: usize, serial: usize) -> Result<Self, Error> {
+        let align = align.max(ALIGN);
+        // The padding keeps other data out of the buffer's last cache line.
+        let layout = Layout::from_size_align(len.max(1), align).map(|it| it.pad_to_align());
+        let layout = layout.map_err(|_| Error::too_large(len))?;
+        if layout.size() < MAPPED_BYTES {
+            // SAFETY: the layout's size is not zero.
+            let start = unsafe { alloc::alloc_zeroed(layout) };
+            if start.is_null() {
+                return Err(Error::too_large(len));
+            }
+            return Ok(Self { start, len, owner: Owner::Heap(layout) });
+        }
+
+        let offset = (serial % STAGGERED_STARTS * STAGGER) & !(align - 1);
+        let end = offset + layout.size();
+        // A last huge page is used only if the buffer fills half of it, which bounds the waste.
+        let huge_bytes = (end + HUGE_PAGE / 2) / HUGE_PAGE * HUGE_PAGE;
+        let page = if huge_bytes > 0 { HUGE_PAGE } else { PAGE };
+        let mapping =
+            Mapping::new(end.max(huge_bytes), align.max(page)).map_err(|error| match error {
+                Error::OutOfMemory { cause, .. } => Error::OutOfMemory { bytes: len, cause },
+                other => other,
+            })?;
+        mapping.prefer_huge_pages(huge_bytes);
+        let start = mapping.start().wrapping_add(offset);
+        Ok(Self { start, len, owner: Owner::Mapped { _mapping: mapping } })
+    }
+}
+
+impl Memory for HostMemory {
+    fn address(&self) -> u64 {
+        self.start.expose_provenance() as u64
+    }
+
+    fn read(&self, visit: &mut dyn FnMut(&[u8])) -> Result<(), Error> {
+        // SAFETY: the bytes are owned and initialised, and whoever launches a kernel promises
+        // that it does not write them meanwhile.
+        visit(unsafe { std::slice::from_raw_parts(self.start, self.len) });
+        Ok(())
+    }
+
+    fn modify(&mut self, visit: &mut dyn FnMut(&mut [u8])) -> Result<(), Error> {
+        // SAFETY: the bytes are owned and initialised, and `self` is borrowed exclusively.
+        visit(unsafe { std::slice::from_raw_parts_mut(self.start, self.len) });
+        Ok(())
+    }
+}
+
+impl Drop for HostMemory {
+    fn drop(&mut self) {
+        if let Owner::Heap(layout) = self.owner {
+            // SAFETY: `start` came from the allocator with this layout.
+            unsafe { alloc::dealloc(self.start, layout) };
+        }
+    }
+}

@@ -1,0 +1,111 @@
+//! The CPU as a device. Kernels run in this process, as `anywarp_core::cpu_abi` describes.
+
+mod elf;
+mod executor;
+mod mapping;
+mod memory;
+mod pool;
+mod schedule;
+mod workspace;
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use anywarp_core::{CpuLevel, FaultSite, Image, ImageKernel, Target, cpu_abi};
+
+use crate::{Call, Device, Error, Fault, Function, Memory, Settings};
+use executor::{Code, Executor};
+
+pub(crate) const NAME: &str = "cpu";
+
+pub(crate) struct Cpu {
+    level: CpuLevel,
+    executor: Arc<Executor>,
+    allocations: AtomicUsize,
+}
+
+impl Cpu {
+    /// Starts no thread yet.
+    pub fn open(settings: Settings) -> Result<Self, Error> {
+        let level = settings.cpu_level.min(CpuLevel::of_host()).ok_or_else(|| {
+            let reason = "anywarp needs an x86-64 processor with SSE4.2".into();
+            Error::Unavailable { name: NAME.into(), reason }
+        })?;
+        let executor = Arc::new(Executor::new(settings.threads)?);
+        Ok(Self { level, executor, allocations: AtomicUsize::new(0) })
+    }
+}
+
+impl Device for Cpu {
+    fn name(&self) -> &str {
+        NAME
+    }
+
+    fn description(&self) -> String {
+        let extension = match self.level {
+            CpuLevel::V2 => "SSE4.2",
+            CpuLevel::V3 => "AVX2",
+            CpuLevel::V4 => "AVX-512",
+        };
+        let threads = self.executor.threads();
+        let plural = if threads == 1 { "" } else { "s" };
+        format!("{} ({extension}), {threads} thread{plural}", self.level.name())
+    }
+
+    fn target(&self) -> Target {
+        Target::Cpu(self.level)
+    }
+
+    fn allocate(&self, bytes: usize, align: usize) -> Result<Box<dyn Memory>, Error> {
+        let serial = self.allocations.fetch_add(1, Ordering::Relaxed);
+        Ok(Box::new(memory::HostMemory::new(bytes, align, serial)?))
+    }
+
+    fn load(&self, image: &Image, kernel: &ImageKernel) -> Result<Box<dyn Function>, Error> {
+        let Target::Cpu(needed) = image.target;
+        if needed > self.level {
+            let (needed, level) = (needed.name(), self.level.name());
+            return Err(Error::BadImage(format!("it needs {needed}, but the device is {level}")));
+        }
+        if image.abi_version != cpu_abi::VERSION {
+            let (theirs, ours) = (image.abi_version, cpu_abi::VERSION);
+            return Err(Error::BadImage(format!("it follows launch ABI {theirs}, not {ours}")));
+        }
+        let object = elf::load(&image.code, &kernel.entry)?;
+        // SAFETY: the address is in executable memory, and the launch ABI gives its type.
+        let entry = unsafe { std::mem::transmute::<*const u8, cpu_abi::Entry>(object.entry()) };
+        Ok(Box::new(CpuFunction {
+            _object: object,
+            code: Code { entry, arena_bytes: kernel.arena_bytes },
+            name: kernel.signature.name.clone(),
+            fault_sites: kernel.fault_sites.clone(),
+            executor: Arc::clone(&self.executor),
+        }))
+    }
+}
+
+struct CpuFunction {
+    /// Keeps `code` mapped.
+    _object: elf::Object,
+    code: Code,
+    name: String,
+    fault_sites: Vec<FaultSite>,
+    executor: Arc<Executor>,
+}
+
+impl Function for CpuFunction {
+    unsafe fn launch(&self, call: &Call<'_>) -> Result<(), Error> {
+        // SAFETY: the code is mapped while `self` lives, and the caller vouches for the call.
+        let record = unsafe { self.executor.run(self.code, call) }?;
+        let Some(index) = record.site.into_inner().checked_sub(1) else { return Ok(()) };
+        let site = self.fault_sites.get(index as usize).ok_or_else(|| {
+            Error::BadImage(format!("`{}` reported the unknown fault {index}", self.name))
+        })?;
+        Err(Error::Fault(Fault {
+            kernel: self.name.clone(),
+            site: site.clone(),
+            block: record.block.map(|index| index.into_inner()),
+            thread: record.thread.map(|index| index.into_inner()),
+        }))
+    }
+}

@@ -1,0 +1,143 @@
+//! Memory on a device.
+
+use std::fmt;
+use std::marker::PhantomData;
+
+use anywarp_runtime::Memory;
+
+use crate::{Device, Error, ErrorKind, Result, Scalar};
+
+/// A type that buffers hold, and that kernels take by value.
+///
+/// For a `#[repr(C)]` struct, derive [`bytemuck::Pod`] and write `impl Element for Particle {}`.
+pub trait Element: bytemuck::Pod {
+    /// The one scalar type that this type is made of, which decides the pointers that its buffers
+    /// fit. With `None` they fit only `void*`, `char*` and pointers to structs.
+    const SCALAR: Option<Scalar> = None;
+}
+
+impl<T: Element, const N: usize> Element for [T; N] {
+    const SCALAR: Option<Scalar> = T::SCALAR;
+}
+
+/// Device memory whose element type is known only at run time. It is aligned to 256 bytes or more.
+pub struct UntypedBuffer {
+    memory: Box<dyn Memory>,
+    device: Device,
+    element: Option<Scalar>,
+    bytes: usize,
+}
+
+impl UntypedBuffer {
+    pub(crate) fn new(
+        device: &Device,
+        element: Option<Scalar>,
+        bytes: usize,
+        align: usize,
+    ) -> Result<Self> {
+        let memory = device.runtime().allocate(bytes, align).map_err(Error::from_runtime)?;
+        Ok(Self { memory, device: device.clone(), element, bytes })
+    }
+
+    /// The scalar type that the contents are made of.
+    pub fn element(&self) -> Option<Scalar> {
+        self.element
+    }
+
+    /// The size in bytes.
+    pub fn size(&self) -> usize {
+        self.bytes
+    }
+
+    /// The address that kernels see, for a pointer inside a struct or another buffer.
+    pub fn address(&self) -> u64 {
+        self.memory.address()
+    }
+
+    /// Calls `read` with the contents. On the CPU nothing is copied.
+    pub fn read<R>(&self, read: impl FnOnce(&[u8]) -> R) -> Result<R> {
+        let (mut read, mut result) = (Some(read), None);
+        let mut visit = |bytes: &[u8]| result = read.take().map(|read| read(bytes));
+        self.memory.read(&mut visit).map_err(Error::from_runtime)?;
+        result.ok_or_else(not_visited)
+    }
+
+    /// Calls `modify` with the contents, and keeps its changes. On the CPU nothing is copied.
+    pub fn modify<R>(&mut self, modify: impl FnOnce(&mut [u8]) -> R) -> Result<R> {
+        let (mut modify, mut result) = (Some(modify), None);
+        let mut visit = |bytes: &mut [u8]| result = modify.take().map(|modify| modify(bytes));
+        self.memory.modify(&mut visit).map_err(Error::from_runtime)?;
+        result.ok_or_else(not_visited)
+    }
+
+    pub(crate) fn device(&self) -> &Device {
+        &self.device
+    }
+}
+
+fn not_visited() -> Error {
+    Error::new(ErrorKind::Internal, "the device did not give the buffer's contents")
+}
+
+/// An array in device memory. It is aligned to 256 bytes or more.
+pub struct Buffer<T> {
+    untyped: UntypedBuffer,
+    len: usize,
+    elements: PhantomData<T>,
+}
+
+impl<T: Element> Buffer<T> {
+    pub(crate) fn new(untyped: UntypedBuffer, len: usize) -> Self {
+        const { assert!(size_of::<T>() > 0, "a buffer's elements must have a size") };
+        Self { untyped, len, elements: PhantomData }
+    }
+
+    /// How many elements there are.
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    /// Whether there are no elements.
+    pub fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+
+    /// The address that kernels see, for a pointer inside a struct or another buffer.
+    pub fn address(&self) -> u64 {
+        self.untyped.address()
+    }
+
+    /// A copy of the contents.
+    pub fn to_vec(&self) -> Result<Vec<T>> {
+        self.read(<[T]>::to_vec)
+    }
+
+    /// Calls `read` with the contents. On the CPU nothing is copied.
+    pub fn read<R>(&self, read: impl FnOnce(&[T]) -> R) -> Result<R> {
+        self.untyped.read(|bytes| read(bytemuck::cast_slice(bytes)))
+    }
+
+    /// Calls `modify` with the contents, and keeps its changes. On the CPU nothing is copied.
+    pub fn modify<R>(&mut self, modify: impl FnOnce(&mut [T]) -> R) -> Result<R> {
+        self.untyped.modify(|bytes| modify(bytemuck::cast_slice_mut(bytes)))
+    }
+
+    pub(crate) fn untyped(&self) -> &UntypedBuffer {
+        &self.untyped
+    }
+}
+
+impl fmt::Debug for UntypedBuffer {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("UntypedBuffer")
+            .field("element", &self.element)
+            .field("size", &self.bytes)
+            .finish_non_exhaustive()
+    }
+}
+
+impl<T> fmt::Debug for Buffer<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Buffer").field("len", &self.len).finish_non_exhaustive()
+    }
+}

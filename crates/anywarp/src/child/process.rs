@@ -1,0 +1,233 @@
+//! One running `anywarp-compiler`. Whatever it does, the application gets a value or an error.
+
+use std::collections::VecDeque;
+use std::io::{self, BufRead, BufReader, Read, Write};
+use std::os::fd::{AsRawFd, OwnedFd};
+use std::os::unix::net::UnixStream;
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::{Child, ChildStderr, Command, ExitStatus, Stdio};
+use std::sync::mpsc::{self, Receiver, Sender};
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+use anywarp_core::protocol::{self, Greeting, Request, Response};
+use anywarp_runtime::Origin;
+
+use super::installation::INSTALL_HINT;
+use super::{Installation, identity};
+use crate::{Error, ErrorKind, Result, lock};
+
+/// How much of the end of its standard error an error message shows.
+const STDERR_BYTES: usize = 16 << 10;
+/// How long a process that has closed its output gets to finish its last words.
+const LAST_WORDS: Duration = Duration::from_secs(2);
+
+pub(crate) struct Process {
+    origin: Origin,
+    path: PathBuf,
+    child: Child,
+    /// Its standard input and output. Unlike a pipe, a socket has time-outs and can be written
+    /// without risking `SIGPIPE`.
+    socket: UnixStream,
+    stderr: Arc<Mutex<VecDeque<u8>>>,
+    /// Disconnects when its standard error ends.
+    stderr_open: Receiver<()>,
+    /// Dropping this lets the thread that started the process end.
+    _parent_thread: Sender<()>,
+    time_limit: Duration,
+    matches_identity: bool,
+}
+
+impl Process {
+    pub fn start(installation: &Installation, time_limit: Duration) -> Result<Self> {
+        let path = installation.path.display();
+        let mut process = Self::spawn(&installation.path, time_limit).map_err(|error| {
+            Error::new(ErrorKind::Compiler, format!("cannot start {path}: {error}; {INSTALL_HINT}"))
+        })?;
+        tracing::debug!(%path, pid = process.child.id(), "started the compiler");
+        let theirs: Greeting = process.converse(|link| protocol::receive(link))?;
+        let ours = Greeting::current();
+        if theirs != ours {
+            let message = format!(
+                "{path} is from anywarp {} (protocol {}), but this is anywarp {} (protocol {}); \
+                 {INSTALL_HINT}",
+                theirs.release, theirs.protocol, ours.release, ours.protocol
+            );
+            return Err(Error::new(ErrorKind::Compiler, message));
+        }
+        let identity = identity::of_program(&installation.path);
+        process.matches_identity = identity.is_ok_and(|it| it == installation.identity);
+        Ok(process)
+    }
+
+    /// False if the compiler was replaced after its identity went into the keys, in which case its
+    /// results must not be stored under them.
+    pub fn matches_identity(&self) -> bool {
+        self.matches_identity
+    }
+
+    /// A process that was killed while it was idle is no reason to fail a job.
+    pub fn if_running(mut self) -> Option<Self> {
+        matches!(self.child.try_wait(), Ok(None)).then_some(self)
+    }
+
+    /// After an error the process has ended.
+    pub fn ask(&mut self, request: &Request) -> Result<Response> {
+        lock(&self.stderr).clear();
+        self.converse(|link| {
+            protocol::send(link, request)?;
+            protocol::receive(link)
+        })
+    }
+
+    fn spawn(path: &Path, time_limit: Duration) -> io::Result<Self> {
+        let (socket, theirs) = UnixStream::pair()?;
+        let command = command(path, theirs.into())?;
+        let stderr = Arc::new(Mutex::new(VecDeque::new()));
+        let (report_child, child) = mpsc::channel();
+        let (stderr_ends, stderr_open) = mpsc::channel();
+        let (parent_thread, released) = mpsc::channel();
+        let tail = Arc::clone(&stderr);
+        // Linux sends the parent-death signal when the *thread* that made the child ends, so that
+        // must be a thread of ours.
+        std::thread::Builder::new().name("anywarp-child".into()).spawn(move || {
+            // The command holds the child's end of the socket, so it must not outlive this line.
+            let mut child = { command }.spawn();
+            let pipe = child.as_mut().ok().and_then(|child| child.stderr.take());
+            _ = report_child.send(child);
+            pipe.into_iter().for_each(|pipe| keep_tail(pipe, &tail));
+            drop(stderr_ends);
+            _ = released.recv();
+        })?;
+        Ok(Self {
+            origin: Origin::here(),
+            path: path.to_owned(),
+            child: child.recv().map_err(io::Error::other)??,
+            socket,
+            stderr,
+            stderr_open,
+            _parent_thread: parent_thread,
+            time_limit,
+            matches_identity: false,
+        })
+    }
+
+    fn converse<T>(&mut self, talk: impl FnOnce(&mut Link) -> io::Result<T>) -> Result<T> {
+        let mut link = Link { socket: &self.socket, start: Instant::now(), limit: self.time_limit };
+        talk(&mut link).map_err(|error| self.explain(&error))
+    }
+
+    fn explain(&mut self, error: &io::Error) -> Error {
+        use io::ErrorKind::{BrokenPipe, ConnectionReset, TimedOut, UnexpectedEof, WouldBlock};
+        let hung_up = matches!(error.kind(), UnexpectedEof | BrokenPipe | ConnectionReset);
+        if hung_up {
+            _ = self.stderr_open.recv_timeout(LAST_WORDS);
+        }
+        let status = self.stop();
+        _ = self.stderr_open.recv_timeout(LAST_WORDS);
+        let problem = match (error.kind(), status) {
+            (TimedOut | WouldBlock, _) => {
+                format!("gave no answer within {:?}, and was stopped", self.time_limit)
+            }
+            (_, Ok(status)) if hung_up => format!("crashed ({status})"),
+            _ if hung_up => "crashed".into(),
+            _ => format!("gave an answer that cannot be read ({error})"),
+        };
+        let mut message = format!("the compiler {} {problem}", self.path.display());
+        let mut stderr = lock(&self.stderr);
+        let words = String::from_utf8_lossy(stderr.make_contiguous());
+        if !words.trim().is_empty() {
+            message = format!("{message}:\n{}", words.trim_end());
+        }
+        Error::new(ErrorKind::Compiler, message)
+    }
+
+    /// Kills the process and any tool that it started. One that is already exiting keeps its status.
+    fn stop(&mut self) -> io::Result<ExitStatus> {
+        if self.child.try_wait()?.is_none() {
+            // SAFETY: the child has not been reaped, so its id still names its own process group.
+            unsafe { libc::killpg(self.child.id() as libc::pid_t, libc::SIGKILL) };
+            _ = self.child.kill();
+        }
+        self.child.wait()
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        // A forked child has only a copy of this handle; the process still serves its parent.
+        if self.origin.check().is_ok() {
+            _ = self.stop();
+        }
+    }
+}
+
+fn command(path: &Path, socket: OwnedFd) -> io::Result<Command> {
+    let mut command = Command::new(path);
+    // In a group of its own it is spared a Ctrl-C that the application survives.
+    command.stdin(socket.try_clone()?).stdout(socket).stderr(Stdio::piped()).process_group(0);
+    let application = std::process::id();
+    // An idle compiler ends with its input, but a busy or hung one needs this to end with us.
+    let end_with_application = move || {
+        // SAFETY: neither call touches memory.
+        let parent = unsafe {
+            libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL as libc::c_ulong);
+            libc::getppid()
+        };
+        if parent as u32 == application { Ok(()) } else { Err(io::ErrorKind::Other.into()) }
+    };
+    // SAFETY: the closure makes only system calls, and does not allocate.
+    unsafe { command.pre_exec(end_with_application) };
+    Ok(command)
+}
+
+/// Drains the pipe, so that the compiler never blocks on it.
+fn keep_tail(pipe: ChildStderr, tail: &Mutex<VecDeque<u8>>) {
+    let mut pipe = BufReader::new(pipe);
+    let mut line = Vec::new();
+    while pipe.by_ref().take(STDERR_BYTES as u64).read_until(b'\n', &mut line).is_ok_and(|n| n > 0)
+    {
+        tracing::debug!("compiler: {}", String::from_utf8_lossy(&line).trim_end());
+        let mut tail = lock(tail);
+        tail.extend(line.drain(..));
+        let excess = tail.len().saturating_sub(STDERR_BYTES);
+        tail.drain(..excess);
+    }
+}
+
+/// The socket, with one time limit over all that passes through it.
+struct Link<'a> {
+    socket: &'a UnixStream,
+    start: Instant,
+    limit: Duration,
+}
+
+impl Link<'_> {
+    fn time_left(&self) -> io::Result<Duration> {
+        let left = self.limit.saturating_sub(self.start.elapsed());
+        if left.is_zero() { Err(io::ErrorKind::TimedOut.into()) } else { Ok(left) }
+    }
+}
+
+impl Read for Link<'_> {
+    fn read(&mut self, bytes: &mut [u8]) -> io::Result<usize> {
+        self.socket.set_read_timeout(Some(self.time_left()?))?;
+        self.socket.read(bytes)
+    }
+}
+
+impl Write for Link<'_> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.socket.set_write_timeout(Some(self.time_left()?))?;
+        let socket = self.socket.as_raw_fd();
+        // SAFETY: the descriptor is open, and the pointer and length are those of `bytes`.
+        let sent =
+            unsafe { libc::send(socket, bytes.as_ptr().cast(), bytes.len(), libc::MSG_NOSIGNAL) };
+        usize::try_from(sent).map_err(|_| io::Error::last_os_error())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}

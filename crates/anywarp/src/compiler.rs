@@ -1,0 +1,140 @@
+//! The dispatcher: job to key, key to cache, and a miss to the compiler process.
+
+use std::fmt;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex, OnceLock};
+use std::time::{Duration, Instant};
+
+use anywarp_cache::Built;
+use anywarp_core::protocol::{self, Request, Response};
+use anywarp_core::{CpuLevel, Digest, Image, ImageJob};
+use anywarp_runtime::Origin;
+
+use crate::child::{Installation, Process};
+use crate::options::Setting;
+use crate::{Error, ErrorKind, Options, Program, Result, Source, lock};
+
+/// Builds source through the cache, with no device. Clones share one cache and one
+/// `anywarp-compiler` process, which starts at the first miss and ends with the last clone.
+#[derive(Clone)]
+pub struct Compiler(Arc<Shared>);
+
+struct Shared {
+    origin: Origin,
+    cache: anywarp_cache::Cache,
+    host_level: Option<CpuLevel>,
+    configured_path: Option<Setting>,
+    time_limit: Duration,
+    installation: OnceLock<Installation>,
+    process: Mutex<Option<Process>>,
+    compilations: AtomicU64,
+}
+
+impl Compiler {
+    /// Checks the options. Nothing is read or started yet.
+    pub fn new(options: &Options) -> Result<Self> {
+        Ok(Self(Arc::new(Shared {
+            origin: Origin::here(),
+            cache: anywarp_cache::Cache::new(options.resolve_cache_directory()),
+            host_level: options.resolve_cpu_level()?,
+            configured_path: options.resolve_compiler(),
+            time_limit: options.resolve_compile_time_limit(),
+            installation: OnceLock::new(),
+            process: Mutex::new(None),
+            compilations: AtomicU64::new(0),
+        })))
+    }
+
+    /// Parses and checks a source, or finds the result in the cache.
+    pub fn build(&self, source: Source) -> Result<Program> {
+        let request = Request::Unit(source.into_job()?);
+        let unit = self.0.cache.unit(self.key(&request)?, || match self.compile(&request)? {
+            Built { value: Response::Unit(unit, manifest), keep } => {
+                Ok(Built { value: (unit, manifest), keep })
+            }
+            _ => Err(wrong_answer()),
+        })?;
+        Ok(Program::new(self.clone(), unit))
+    }
+
+    /// How many jobs have missed the cache and gone to the compiler process. A source is one job,
+    /// and so is each variant of a kernel; 0 means that everything so far was a hit.
+    pub fn compilations(&self) -> u64 {
+        self.0.compilations.load(Ordering::Relaxed)
+    }
+
+    pub(crate) fn host_level(&self) -> Option<CpuLevel> {
+        self.0.host_level
+    }
+
+    pub(crate) fn image(&self, job: ImageJob) -> Result<Arc<Image>> {
+        let request = Request::Image(job);
+        self.0.cache.image(self.key(&request)?, || match self.compile(&request)? {
+            Built { value: Response::Image(image), keep } => Ok(Built { value: image, keep }),
+            _ => Err(wrong_answer()),
+        })
+    }
+
+    /// Comes before taking any lock: in a forked child, a thread that is gone may hold it.
+    pub(crate) fn check_process(&self) -> Result<()> {
+        self.0.origin.check().map_err(Error::from_runtime)
+    }
+
+    fn key(&self, request: &Request) -> Result<Digest> {
+        self.check_process()?;
+        let identity = self.installation()?.identity;
+        Digest::of_value(&(protocol::Greeting::current(), identity, request)).map_err(|error| {
+            Error::new(ErrorKind::Internal, format!("cannot derive a cache key: {error}"))
+        })
+    }
+
+    fn installation(&self) -> Result<&Installation> {
+        if let Some(installation) = self.0.installation.get() {
+            return Ok(installation);
+        }
+        let found = Installation::find(self.0.configured_path.as_ref())?;
+        Ok(self.0.installation.get_or_init(|| found))
+    }
+
+    fn compile(&self, request: &Request) -> Result<Built<Response>> {
+        let mut slot = lock(&self.0.process);
+        let started = Instant::now();
+        self.0.compilations.fetch_add(1, Ordering::Relaxed);
+        // The process goes back only after an answer, so the job after a failure gets a new one.
+        let mut process = match slot.take().and_then(Process::if_running) {
+            Some(process) => process,
+            None => Process::start(self.installation()?, self.0.time_limit)?,
+        };
+        let response = process.ask(request)?;
+        let keep = process.matches_identity();
+        *slot = Some(process);
+        tracing::info!(job = %describe(request), elapsed = ?started.elapsed(), "compiled");
+        match response {
+            Response::Failed(error) => Err(Error::from_compiler(&error)),
+            value => Ok(Built { value, keep }),
+        }
+    }
+}
+
+fn describe(request: &Request) -> String {
+    match request {
+        Request::Unit(job) => job.path.display().to_string(),
+        Request::Image(job) => {
+            let kernels = job.kernels.iter().filter_map(|&at| job.unit.kernels.get(at as usize));
+            let names: Vec<_> = kernels.map(|kernel| kernel.name.as_str()).collect();
+            format!("{} for {} with {:?}", names.join(", "), job.target, job.facts)
+        }
+    }
+}
+
+fn wrong_answer() -> Error {
+    Error::new(ErrorKind::Compiler, "anywarp-compiler answered a different kind of job")
+}
+
+impl fmt::Debug for Compiler {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Compiler")
+            .field("compilations", &self.compilations())
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,160 @@
+//! The one error type of the API.
+
+use std::fmt;
+
+use anywarp_core::{CompileError, CompileErrorKind};
+
+use crate::{Diagnostic, Location};
+
+/// The result of anything in this crate that can fail.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// What went wrong, for programs to match on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// An option, an environment variable, or the name of a device or target has a bad value.
+    InvalidOption,
+    /// The device is known, but cannot be used here.
+    DeviceUnavailable,
+    /// A file that the caller named could not be read or removed.
+    Io,
+    /// The source is not a valid program.
+    InvalidSource,
+    /// The request is valid, but needs something that the target or anywarp lacks.
+    Unsupported,
+    /// The input is past a documented limit.
+    Limit,
+    /// `anywarp-compiler` is missing, is from another release, crashed or hung.
+    Compiler,
+    /// No kernel has that name, or several have.
+    UnknownKernel,
+    /// The arguments do not fit the kernel's parameters.
+    InvalidArgument,
+    /// The grid, block or shared memory size is impossible for the kernel.
+    InvalidLaunch,
+    /// The kernel stopped the launch; see [`Error::fault`]. The device is still usable.
+    Fault,
+    /// The system refused memory.
+    OutOfMemory,
+    /// The handle was made before this process forked. Open a new one.
+    Forked,
+    /// A bug in anywarp or in LLVM.
+    Internal,
+}
+
+/// Why a kernel stopped a launch.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum FaultKind {
+    /// A thread trapped.
+    Trap,
+    /// Recursion used up the stack.
+    StackOverflow,
+    /// Every thread of a block waits at a barrier or warp operation that cannot complete.
+    Deadlock,
+}
+
+/// The first fault of a launch.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Fault {
+    /// What happened.
+    pub kind: FaultKind,
+    /// Where in the source, if that is known.
+    pub location: Option<Location>,
+    /// The block's index in the grid.
+    pub block: [u32; 3],
+    /// The thread's index in its block.
+    pub thread: [u32; 3],
+}
+
+/// A failure. It displays as a complete message; a failed build shows every diagnostic.
+#[derive(Clone)]
+pub struct Error(Box<Details>);
+
+#[derive(Clone)]
+struct Details {
+    kind: ErrorKind,
+    message: String,
+    diagnostics: Vec<Diagnostic>,
+    fault: Option<Fault>,
+}
+
+impl Error {
+    /// What went wrong.
+    pub fn kind(&self) -> ErrorKind {
+        self.0.kind
+    }
+
+    /// The compiler's errors and warnings, if a build failed; otherwise empty.
+    pub fn diagnostics(&self) -> &[Diagnostic] {
+        &self.0.diagnostics
+    }
+
+    /// The details of an [`ErrorKind::Fault`].
+    pub fn fault(&self) -> Option<&Fault> {
+        self.0.fault.as_ref()
+    }
+
+    pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
+        let message = message.into();
+        Self(Box::new(Details { kind, message, diagnostics: Vec::new(), fault: None }))
+    }
+
+    // These two are not `From`, which would put internal types in the public API.
+
+    pub(crate) fn from_compiler(error: &CompileError) -> Self {
+        let kind = match error.kind {
+            CompileErrorKind::Invalid => ErrorKind::InvalidSource,
+            CompileErrorKind::Unsupported => ErrorKind::Unsupported,
+            CompileErrorKind::Limit => ErrorKind::Limit,
+            CompileErrorKind::Internal => ErrorKind::Internal,
+        };
+        let mut result = Self::new(kind, error.to_string());
+        result.0.diagnostics = Diagnostic::list(&error.diagnostics);
+        result
+    }
+
+    pub(crate) fn from_runtime(error: anywarp_runtime::Error) -> Self {
+        use anywarp_runtime::Error as Runtime;
+        let (kind, fault) = match &error {
+            Runtime::UnknownDevice(_) => (ErrorKind::InvalidOption, None),
+            Runtime::Unavailable { .. } => (ErrorKind::DeviceUnavailable, None),
+            Runtime::OutOfMemory { .. } => (ErrorKind::OutOfMemory, None),
+            Runtime::BadImage(_) => (ErrorKind::Internal, None),
+            Runtime::Forked => (ErrorKind::Forked, None),
+            Runtime::Fault(fault) => (ErrorKind::Fault, Some(Fault::new(fault))),
+        };
+        let mut result = Self::new(kind, error.to_string());
+        result.0.fault = fault;
+        result
+    }
+}
+
+impl Fault {
+    fn new(fault: &anywarp_runtime::Fault) -> Self {
+        let kind = match fault.site.kind {
+            anywarp_core::FaultKind::Trap => FaultKind::Trap,
+            anywarp_core::FaultKind::StackOverflow => FaultKind::StackOverflow,
+            anywarp_core::FaultKind::Deadlock => FaultKind::Deadlock,
+        };
+        let location = fault.site.location.as_ref().map(Location::new);
+        Self { kind, location, block: fault.block, thread: fault.thread }
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0.message)
+    }
+}
+
+/// Readable, because this is what `unwrap` and a `main` that returns the error show.
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:?}: {}", self.0.kind, self.0.message)
+    }
+}
+
+impl std::error::Error for Error {}

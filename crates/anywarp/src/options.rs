@@ -1,0 +1,162 @@
+//! Settings of a device or compiler, and the environment variables behind them.
+
+use std::ffi::OsString;
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anywarp_core::CpuLevel;
+
+use crate::{Error, ErrorKind, Result};
+
+const MOST_THREADS: usize = 4096;
+const COMPILE_TIME_LIMIT: Duration = Duration::from_secs(600);
+
+/// Settings for [`Device::open_with`](crate::Device::open_with),
+/// [`Compiler::new`](crate::Compiler::new) and [`Cache::open`](crate::Cache::open).
+///
+/// A setting that is not made here comes from its environment variable, if that is set and not
+/// empty. Values are checked when the options are used.
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct Options {
+    threads: Option<usize>,
+    cache_directory: Option<PathBuf>,
+    compiler: Option<PathBuf>,
+    compile_time_limit: Option<Duration>,
+    cpu_level: Option<String>,
+    specialize: Option<bool>,
+}
+
+impl Options {
+    /// Options with no setting made.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// How many threads run blocks on the CPU, the launching thread included: 1 to 4,096
+    /// (`ANYWARP_THREADS`). The default is the parallelism available to the process.
+    pub fn threads(self, threads: usize) -> Self {
+        Self { threads: Some(threads), ..self }
+    }
+
+    /// Where compiled code is kept (`ANYWARP_CACHE_DIR`). The default is `anywarp` in the user's
+    /// cache directory.
+    pub fn cache_directory(self, directory: impl Into<PathBuf>) -> Self {
+        Self { cache_directory: Some(directory.into()), ..self }
+    }
+
+    /// The path of `anywarp-compiler` (`ANYWARP_COMPILER`). The default is to look beside the
+    /// program or library that holds this code, then on `PATH`.
+    pub fn compiler(self, path: impl Into<PathBuf>) -> Self {
+        Self { compiler: Some(path.into()), ..self }
+    }
+
+    /// How long one compilation may take before it is stopped as hung. The default is ten minutes.
+    pub fn compile_time_limit(self, limit: Duration) -> Self {
+        Self { compile_time_limit: Some(limit), ..self }
+    }
+
+    /// The instructions that the CPU device and the target `cpu` use: `x86-64-v2`, `x86-64-v3` or
+    /// `x86-64-v4` (`ANYWARP_CPU_LEVEL`). The default, and the most allowed, is the host's level.
+    pub fn cpu_level(self, level: impl Into<String>) -> Self {
+        Self { cpu_level: Some(level.into()), ..self }
+    }
+
+    /// Whether launches use code specialised for them, or only each kernel's general code
+    /// (`ANYWARP_SPECIALIZE`, `on` or `off`). The default is on; results are the same either way.
+    pub fn specialize(self, specialize: bool) -> Self {
+        Self { specialize: Some(specialize), ..self }
+    }
+
+    pub(crate) fn resolve_threads(&self) -> Result<NonZeroUsize> {
+        let given = self.threads.map(|threads| threads.to_string());
+        let Some(setting) = Setting::find("the option `threads`", given, "ANYWARP_THREADS") else {
+            return Ok(std::thread::available_parallelism().unwrap_or(NonZeroUsize::MIN));
+        };
+        setting.parse(&format!("a whole number from 1 to {MOST_THREADS}"), |text| {
+            text.parse().ok().filter(|threads: &NonZeroUsize| threads.get() <= MOST_THREADS)
+        })
+    }
+
+    /// `None` if the host runs no level.
+    pub(crate) fn resolve_cpu_level(&self) -> Result<Option<CpuLevel>> {
+        let host = CpuLevel::of_host();
+        let given = self.cpu_level.clone();
+        let Some(setting) = Setting::find("the option `cpu_level`", given, "ANYWARP_CPU_LEVEL")
+        else {
+            return Ok(host);
+        };
+        let runnable = || CpuLevel::ALL.into_iter().filter(|&level| Some(level) <= host);
+        let names: Vec<_> = runnable().map(CpuLevel::name).collect();
+        let expected = format!("a level that this CPU runs ({})", names.join(", "));
+        setting.parse(&expected, |text| runnable().find(|level| level.name() == text)).map(Some)
+    }
+
+    pub(crate) fn resolve_specialize(&self) -> Result<bool> {
+        match (self.specialize, Setting::from_environment("ANYWARP_SPECIALIZE")) {
+            (Some(specialize), _) => Ok(specialize),
+            (None, None) => Ok(true),
+            (None, Some(setting)) => setting.parse("`on` or `off`", |text| match text {
+                "on" | "1" => Some(true),
+                "off" | "0" => Some(false),
+                _ => None,
+            }),
+        }
+    }
+
+    /// Absolute, so that it survives a change of directory. `None` if the user has no home.
+    pub(crate) fn resolve_cache_directory(&self) -> Option<PathBuf> {
+        let given = self.cache_directory.clone();
+        let directory =
+            match Setting::find("the option `cache_directory`", given, "ANYWARP_CACHE_DIR") {
+                Some(setting) => setting.value.into(),
+                None => user_cache_directory()?.join("anywarp"),
+            };
+        std::path::absolute(directory).ok()
+    }
+
+    pub(crate) fn resolve_compiler(&self) -> Option<Setting> {
+        Setting::find("the option `compiler`", self.compiler.clone(), "ANYWARP_COMPILER")
+    }
+
+    pub(crate) fn resolve_compile_time_limit(&self) -> Duration {
+        self.compile_time_limit.unwrap_or(COMPILE_TIME_LIMIT)
+    }
+}
+
+/// As the XDG base directory specification has it, which ignores a relative path.
+fn user_cache_directory() -> Option<PathBuf> {
+    let named = std::env::var_os("XDG_CACHE_HOME").map(PathBuf::from);
+    named.filter(|path| path.is_absolute()).or_else(|| Some(std::env::home_dir()?.join(".cache")))
+}
+
+/// A value, with the name of the option or variable that gave it.
+pub(crate) struct Setting {
+    pub origin: &'static str,
+    pub value: OsString,
+}
+
+impl Setting {
+    fn find(
+        option: &'static str,
+        given: Option<impl Into<OsString>>,
+        variable: &'static str,
+    ) -> Option<Self> {
+        let given = given.map(|value| Self { origin: option, value: value.into() });
+        given.or_else(|| Self::from_environment(variable))
+    }
+
+    fn from_environment(variable: &'static str) -> Option<Self> {
+        let value = std::env::var_os(variable).filter(|value| !value.is_empty())?;
+        Some(Self { origin: variable, value })
+    }
+
+    fn parse<T>(&self, expected: &str, parse: impl FnOnce(&str) -> Option<T>) -> Result<T> {
+        self.value.to_str().and_then(parse).ok_or_else(|| {
+            let (origin, value) = (self.origin, self.value.display());
+            let message = format!("{origin} is `{value}`, but must be {expected}");
+            Error::new(ErrorKind::InvalidOption, message)
+        })
+    }
+}

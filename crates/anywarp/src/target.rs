@@ -1,0 +1,90 @@
+//! What [`Program::compile`](crate::Program::compile) can be asked for.
+
+use std::fmt;
+use std::str::FromStr;
+
+use anywarp_core::CpuLevel;
+
+use crate::{Error, ErrorKind, Result};
+
+/// A machine to compile for, parsed from its name: `cpu` (this host), `x86-64-v2`, `x86-64-v3` or
+/// `x86-64-v4`.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Target(Choice);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+enum Choice {
+    HostCpu,
+    Fixed(anywarp_core::Target),
+}
+
+impl Target {
+    /// Every target that this release compiles for.
+    pub fn all() -> Vec<Self> {
+        let levels = CpuLevel::ALL.map(|level| Choice::Fixed(anywarp_core::Target::Cpu(level)));
+        [Choice::HostCpu].into_iter().chain(levels).map(Self).collect()
+    }
+
+    pub(crate) fn fixed(target: anywarp_core::Target) -> Self {
+        Self(Choice::Fixed(target))
+    }
+
+    pub(crate) fn resolve(&self, host: Option<CpuLevel>) -> Result<anywarp_core::Target> {
+        match self.0 {
+            Choice::Fixed(target) => Ok(target),
+            Choice::HostCpu => host.map(anywarp_core::Target::Cpu).ok_or_else(|| {
+                let message = "the target `cpu` needs an x86-64 host with SSE4.2";
+                Error::new(ErrorKind::Unsupported, message)
+            }),
+        }
+    }
+}
+
+impl FromStr for Target {
+    type Err = Error;
+
+    /// A GPU's name is [`ErrorKind::Unsupported`], and any other [`ErrorKind::InvalidOption`].
+    fn from_str(name: &str) -> Result<Self> {
+        if let Some(target) = Self::all().into_iter().find(|target| target.to_string() == name) {
+            return Ok(target);
+        }
+        let (kind, problem) = if ["sm_", "gfx", "metal"].iter().any(|gpu| name.starts_with(gpu)) {
+            (ErrorKind::Unsupported, "this release has no back end for the target")
+        } else {
+            (ErrorKind::InvalidOption, "unknown target")
+        };
+        let names: Vec<_> = Self::all().iter().map(Self::to_string).collect();
+        Err(Error::new(kind, format!("{problem} `{name}`; the targets are {}", names.join(", "))))
+    }
+}
+
+impl fmt::Display for Target {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.0 {
+            Choice::HostCpu => f.pad("cpu"),
+            Choice::Fixed(target) => f.pad(&target.to_string()),
+        }
+    }
+}
+
+/// The form of compiled code.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Emit {
+    /// The optimised LLVM IR that the target's code generator is given, as text.
+    LlvmIr,
+    /// The target's assembly language.
+    Assembly,
+    /// What a device loads: on the CPU, an ELF shared object.
+    Binary,
+}
+
+impl Emit {
+    pub(crate) fn resolve(self) -> anywarp_core::Emit {
+        match self {
+            Self::LlvmIr => anywarp_core::Emit::LlvmIr,
+            Self::Assembly => anywarp_core::Emit::Assembly,
+            Self::Binary => anywarp_core::Emit::Binary,
+        }
+    }
+}
