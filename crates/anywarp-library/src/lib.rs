@@ -1,1 +1,39 @@
-//! anywarp's device library: OpenCL C built-ins and math, as portable IR.
+//! The device library: OpenCL C's built-ins and `anywarp.math.*` as portable IR, and the routines
+//! that LLVM's x86 code generator calls. See docs/math.md.
+//!
+//! What the library adds to a module has internal linkage, no line information, no target
+//! attributes and no vendor intrinsics. It does not rely on portable IR's defined arithmetic.
+
+mod embedded;
+mod opencl;
+
+use anywarp_core::CompileError;
+use anywarp_llvm::Module;
+
+use crate::embedded::Library;
+
+/// Defines the OpenCL C built-ins that the portable `module` declares, under the names that clang
+/// gives them for nvptx64. Other functions stay declared, as does the `anywarp.*` that they call.
+pub fn link_opencl(module: &Module<'_>) -> Result<(), CompileError> {
+    let library = Library::open(module, include_bytes!(concat!(env!("OUT_DIR"), "/opencl.bc")))?;
+    opencl::define_built_ins(module, &library);
+    library.link()
+}
+
+/// Defines the `anywarp.math.*` functions that the portable `module` declares. A name that the
+/// library lacks stays declared, and a known name with the wrong type is an error.
+pub fn link_math(module: &Module<'_>) -> Result<(), CompileError> {
+    let is_wanted = |function: &anywarp_llvm::Value<'_>| {
+        function.is_declaration() && function.name().starts_with("anywarp.math.")
+    };
+    if !module.functions().iter().any(is_wanted) {
+        return Ok(());
+    }
+    Library::open(module, include_bytes!(concat!(env!("OUT_DIR"), "/math.bc")))?.link()
+}
+
+/// A position-independent x86-64-v2 ELF object that defines the routines which LLVM's code
+/// generator may call. Each is hidden and in its own section, and none needs another object.
+pub fn x86_support() -> &'static [u8] {
+    include_bytes!(concat!(env!("OUT_DIR"), "/x86.o"))
+}

@@ -28,6 +28,8 @@ mod builder;
 mod context;
 mod instruction;
 mod layout;
+mod lazy;
+mod literal;
 mod module;
 mod target;
 mod text;

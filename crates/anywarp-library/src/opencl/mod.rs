@@ -1,0 +1,161 @@
+//! Defines OpenCL C's built-ins on demand.
+//!
+//! Widths, address spaces and rounding modes multiply the built-ins to over ten thousand, which as
+//! a library would take longer to open than a kernel takes to compile. So `device/opencl.cpp` holds
+//! only the arithmetic, mostly for one lane, and this module builds each declared overload from it.
+//!
+//! Every family returns `None` for a signature that is not one of its overloads, and never builds
+//! ill-typed IR: source may declare its own overload of a built-in's name.
+
+mod atomic;
+mod convert;
+mod lanewise;
+mod mangling;
+mod memory;
+mod selection;
+
+use anywarp_llvm::{AttributePlace, Builder, Context, Module, Type, Value};
+
+use self::mangling::{BuiltIn, Element};
+use crate::embedded::Library;
+
+pub(crate) fn define_built_ins<'c>(module: &Module<'c>, library: &Library<'_, 'c>) {
+    for function in module.functions().into_iter().filter(|f| f.is_declaration()) {
+        let symbol = function.name();
+        let Some(built_in) = BuiltIn::demangle(&symbol) else { continue };
+        let (context, entry) = (module.context(), function.append_block());
+        let definition = Definition {
+            module,
+            library,
+            context,
+            builder: Builder::at_end(context, entry),
+            name: built_in.name,
+            element: built_in.element,
+            width: built_in.width,
+            arguments: function.parameters(),
+            result: function.value_type().return_type(),
+        };
+        match definition.build().filter(|value| value.ty() == definition.result) {
+            Some(value) => {
+                definition.builder.ret(Some(value).filter(|value| !value.ty().is_void()));
+                function.internalise();
+                set_attributes(context, function);
+            }
+            None => {
+                entry.instructions().into_iter().rev().for_each(Value::erase);
+                entry.erase();
+            }
+        }
+    }
+}
+
+/// clang marks every declaration `convergent`, which would pin arithmetic in place.
+fn set_attributes<'c>(context: &'c Context, function: Value<'c>) {
+    let place = AttributePlace::Function;
+    let mut callees = function.instructions().into_iter().filter_map(Value::callee);
+    match callees.any(|callee| callee.name() == memory::BARRIER) {
+        true => function.add_attribute(place, context.attribute("convergent", 0)),
+        false => function.remove_attribute(place, "convergent"),
+    }
+}
+
+/// One overload, whose body is being built in a single block.
+struct Definition<'a, 'c> {
+    module: &'a Module<'c>,
+    library: &'a Library<'a, 'c>,
+    context: &'c Context,
+    builder: Builder<'c>,
+    name: &'a str,
+    /// The scalar type within the first parameter, where that is a number, vector or pointer to one.
+    element: Option<Element>,
+    /// How many lanes that type has.
+    width: u32,
+    arguments: Vec<Value<'c>>,
+    result: Type<'c>,
+}
+
+impl<'c> Definition<'_, 'c> {
+    /// The result, or for a `void` function an instruction of that type.
+    fn build(&self) -> Option<Value<'c>> {
+        match self.name {
+            "barrier" | "work_group_barrier" | "wait_group_events" => self.barrier(),
+            "mem_fence" | "read_mem_fence" | "write_mem_fence" | "atomic_work_item_fence" => {
+                self.fence()
+            }
+            "async_work_group_copy" | "async_work_group_strided_copy" => self.group_copy(),
+            "prefetch" => {
+                Some(self.builder.call(self.module.intrinsic("llvm.donothing", &[]), &[]))
+            }
+            "any" | "all" => self.any_or_all(),
+            "select" => self.select(),
+            "bitselect" => self.bitselect(),
+            "shuffle" | "shuffle2" => self.shuffle(),
+            name if name.starts_with("get_") => self.call_library(name, &self.arguments),
+            name if name.starts_with("convert_") => self.conversion(),
+            name if name.starts_with("vload") => self.vector_load(),
+            name if name.starts_with("vstore") => self.vector_store(),
+            name if name.starts_with("atom") => self.atomic(),
+            _ => self.arithmetic(),
+        }
+    }
+
+    /// Calls `anywarp.opencl.NAME`, if that exists and takes these arguments.
+    fn call_library(&self, name: &str, arguments: &[Value<'c>]) -> Option<Value<'c>> {
+        let function = self.library.declare(&format!("anywarp.opencl.{name}"))?;
+        let types = arguments.iter().map(|argument| argument.ty());
+        let fits = types.eq(function.value_type().parameter_types());
+        fits.then(|| self.builder.call(function, arguments))
+    }
+
+    fn call_intrinsic(&self, name: &str, types: &[Type<'c>], arguments: &[Value<'c>]) -> Value<'c> {
+        self.builder.call(self.module.intrinsic(name, types), arguments)
+    }
+
+    /// A value of type `ty` from its lanes, which must be of its scalar type.
+    fn assemble(
+        &self,
+        ty: Type<'c>,
+        mut lane: impl FnMut(u32) -> Option<Value<'c>>,
+    ) -> Option<Value<'c>> {
+        (0..lane_count(ty)).try_fold(ty.poison(), |vector, index| {
+            let value = lane(index).filter(|value| value.ty() == ty.scalar())?;
+            Some(match ty.is_vector() {
+                true => self.builder.insert_element(vector, value, self.context.const_i32(index)),
+                false => value,
+            })
+        })
+    }
+
+    /// A scalar is the same in every lane.
+    fn lane(&self, value: Value<'c>, index: u32) -> Value<'c> {
+        match value.ty().is_vector() {
+            true => self.builder.extract_element(value, self.context.const_i32(index)),
+            false => value,
+        }
+    }
+
+    /// The integer type with the shape of `ty`; `None` unless that holds numbers.
+    fn bits_type(&self, ty: Type<'c>) -> Option<Type<'c>> {
+        Some(shaped_like(ty, self.context.int(scalar_bits(ty)?)))
+    }
+}
+
+fn lane_count(ty: Type<'_>) -> u32 {
+    ty.member_count().filter(|_| ty.is_vector()).map_or(1, |count| count as u32)
+}
+
+/// `scalar`, in as many lanes as `shape` has.
+fn shaped_like<'c>(shape: Type<'c>, scalar: Type<'c>) -> Type<'c> {
+    if shape.is_vector() { scalar.vector(lane_count(shape)) } else { scalar }
+}
+
+/// The width of a number, or of each in a vector.
+fn scalar_bits(ty: Type<'_>) -> Option<u32> {
+    use anywarp_llvm::TypeKind::{LLVMDoubleTypeKind, LLVMFloatTypeKind, LLVMHalfTypeKind};
+    match ty.scalar().kind() {
+        LLVMHalfTypeKind => Some(16),
+        LLVMFloatTypeKind => Some(32),
+        LLVMDoubleTypeKind => Some(64),
+        _ => ty.scalar().int_bits().filter(|&bits| bits >= 8),
+    }
+}
