@@ -91,6 +91,8 @@ impl Disk {
 
     fn try_write(&self, kind: Kind, key: Digest, value: &impl Serialize) -> io::Result<()> {
         let body = postcard::to_extend(value, preamble(key)).map_err(io::Error::other)?;
+        let parts = [&MAGIC[..], &Digest::of_bytes(&body).0, &body];
+        check_file_size_limit(parts.iter().map(|part| part.len() as u64).sum())?;
         DirBuilder::new().recursive(true).mode(0o700).create(&self.directory)?;
         let name = file_name(kind, key);
         // The file is created with mode 0600, and removed if anything below fails.
@@ -98,7 +100,7 @@ impl Disk {
             .prefix(&format!("{name}."))
             .suffix(PARTIAL)
             .tempfile_in(&self.directory)?;
-        for part in [&MAGIC[..], &Digest::of_bytes(&body).0, &body] {
+        for part in parts {
             file.write_all(part)?;
         }
         file.persist(self.directory.join(name))?;
@@ -175,6 +177,14 @@ fn read_trusted(path: &Path) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
     file.read_to_end(&mut bytes)?;
     Ok(bytes)
+}
+
+/// Writing past `ulimit -f` would end the application with `SIGXFSZ`.
+fn check_file_size_limit(bytes: u64) -> io::Result<()> {
+    let mut limit = libc::rlimit { rlim_cur: libc::RLIM_INFINITY, rlim_max: libc::RLIM_INFINITY };
+    // SAFETY: the pointer is to a live `rlimit`.
+    unsafe { libc::getrlimit(libc::RLIMIT_FSIZE, &mut limit) };
+    if bytes <= limit.rlim_cur { Ok(()) } else { Err(io::ErrorKind::FileTooLarge.into()) }
 }
 
 fn preamble(key: Digest) -> Vec<u8> {

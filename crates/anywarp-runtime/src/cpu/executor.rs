@@ -129,3 +129,6 @@ impl Resources {
         Ok(())
     }
 }
+
+#[cfg(test)]
+mod tests;

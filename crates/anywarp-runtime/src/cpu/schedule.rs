@@ -103,3 +103,54 @@ fn split_upper_half(Range { start, end }: Range<u32>) -> [Range<u32>; 2] {
     let middle = start + (end - start) / 2;
     [middle..end, start..middle]
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn runs(workers: usize) -> Vec<Run> {
+        (0..workers).map(|_| Run::default()).collect()
+    }
+
+    #[test]
+    fn each_worker_starts_on_its_own_contiguous_share() {
+        let runs = runs(4);
+        let schedule = Schedule::new(&runs, 4000);
+        for worker in 0..4 {
+            let mut next = worker as u64 * 1000;
+            while next < (worker as u64 + 1) * 1000 {
+                let chunk = schedule.next(worker).unwrap();
+                assert_eq!(chunk.start, next);
+                assert!(chunk.end - chunk.start <= 1000 / 64);
+                next = chunk.end;
+            }
+        }
+        assert_eq!(schedule.next(0), None);
+    }
+
+    #[test]
+    fn a_lone_active_worker_steals_every_block_once() {
+        for (workers, blocks) in [(1, 1), (2, 2), (3, 10), (7, 1001), (2, (1 << 33) + 5)] {
+            let runs = runs(workers);
+            let schedule = Schedule::new(&runs, blocks);
+            let mut merged: Vec<Range<u64>> = Vec::new();
+            while let Some(chunk) = schedule.next(workers - 1) {
+                match merged.last_mut() {
+                    Some(last) if last.end == chunk.start => last.end = chunk.end,
+                    _ => merged.push(chunk),
+                }
+            }
+            merged.sort_by_key(|range| range.start);
+            assert_eq!((merged[0].start, merged.last().unwrap().end), (0, blocks));
+            assert!(merged.windows(2).all(|pair| pair[0].end == pair[1].start));
+        }
+    }
+
+    #[test]
+    fn the_largest_grid_ends_at_its_last_block() {
+        let runs = runs(2);
+        let schedule = Schedule::new(&runs, u64::MAX - 1);
+        runs[0].set(u32::MAX - 1..u32::MAX);
+        assert_eq!(schedule.next(0).unwrap().end, u64::MAX - 1);
+    }
+}

@@ -139,3 +139,34 @@ fn read_headers(data: &ReadCache<File>) -> Option<Headers> {
     headers.runpath = values(elf::DT_RUNPATH).find_map(string).unwrap_or_default();
     Some(headers)
 }
+
+#[cfg(test)]
+mod tests {
+    use std::process::Command;
+
+    use super::*;
+
+    #[test]
+    fn the_identity_follows_llvm_libraries_and_no_others() {
+        let root = tempfile::tempdir().unwrap();
+        std::fs::create_dir(root.path().join("lib")).unwrap();
+        let cc = |source: &str, arguments: &str| {
+            std::fs::write(root.path().join("a.c"), source).unwrap();
+            let mut cc = Command::new("cc");
+            cc.args(["a.c", "-Llib", "-Wl,--no-as-needed"]).args(arguments.split(' '));
+            let output = cc.current_dir(&root).output().unwrap();
+            assert!(output.status.success(), "{output:?}");
+        };
+        cc("int a;", "-shared -o lib/libother.so");
+        cc("int b;", "-shared -o lib/libLLVM-test.so");
+        cc("int c;", "-shared -o lib/libclang-test.so -lLLVM-test -Wl,-rpath,$ORIGIN");
+        cc("int main() {}", "-o program -lclang-test -lother -Wl,-rpath,$ORIGIN/lib");
+        let identity = || of_program(&root.path().join("program")).unwrap();
+
+        let first = identity();
+        cc("int a, more;", "-shared -o lib/libother.so");
+        assert_eq!(identity(), first);
+        cc("int b, more;", "-shared -o lib/libLLVM-test.so");
+        assert_ne!(identity(), first);
+    }
+}

@@ -20,6 +20,9 @@ use crate::{Error, ErrorKind, Result, lock};
 
 /// How much of the end of its standard error an error message shows.
 const STDERR_BYTES: usize = 16 << 10;
+/// Bounds on the greeting, which unmask a program that is not the compiler at all.
+const GREETING_TIME: Duration = Duration::from_secs(60);
+const GREETING_BYTES: u64 = 1024;
 /// How long a process that has closed its output gets to finish its last words.
 const LAST_WORDS: Duration = Duration::from_secs(2);
 
@@ -46,7 +49,7 @@ impl Process {
             Error::new(ErrorKind::Compiler, format!("cannot start {path}: {error}; {INSTALL_HINT}"))
         })?;
         tracing::debug!(%path, pid = process.child.id(), "started the compiler");
-        let theirs: Greeting = process.converse(|link| protocol::receive(link))?;
+        let theirs = process.converse(time_limit.min(GREETING_TIME), receive_greeting)?;
         let ours = Greeting::current();
         if theirs != ours {
             let message = format!(
@@ -75,7 +78,7 @@ impl Process {
     /// After an error the process has ended.
     pub fn ask(&mut self, request: &Request) -> Result<Response> {
         lock(&self.stderr).clear();
-        self.converse(|link| {
+        self.converse(self.time_limit, |link| {
             protocol::send(link, request)?;
             protocol::receive(link)
         })
@@ -113,12 +116,16 @@ impl Process {
         })
     }
 
-    fn converse<T>(&mut self, talk: impl FnOnce(&mut Link) -> io::Result<T>) -> Result<T> {
-        let mut link = Link { socket: &self.socket, start: Instant::now(), limit: self.time_limit };
-        talk(&mut link).map_err(|error| self.explain(&error))
+    fn converse<T>(
+        &mut self,
+        limit: Duration,
+        talk: impl FnOnce(&mut Link) -> io::Result<T>,
+    ) -> Result<T> {
+        let mut link = Link { socket: &self.socket, start: Instant::now(), limit };
+        talk(&mut link).map_err(|error| self.explain(&error, limit))
     }
 
-    fn explain(&mut self, error: &io::Error) -> Error {
+    fn explain(&mut self, error: &io::Error, limit: Duration) -> Error {
         use io::ErrorKind::{BrokenPipe, ConnectionReset, TimedOut, UnexpectedEof, WouldBlock};
         let hung_up = matches!(error.kind(), UnexpectedEof | BrokenPipe | ConnectionReset);
         if hung_up {
@@ -128,7 +135,7 @@ impl Process {
         _ = self.stderr_open.recv_timeout(LAST_WORDS);
         let problem = match (error.kind(), status) {
             (TimedOut | WouldBlock, _) => {
-                format!("gave no answer within {:?}, and was stopped", self.time_limit)
+                format!("gave no answer within {limit:?}, and was stopped")
             }
             (_, Ok(status)) if hung_up => format!("crashed ({status})"),
             _ if hung_up => "crashed".into(),
@@ -161,6 +168,14 @@ impl Drop for Process {
             _ = self.stop();
         }
     }
+}
+
+fn receive_greeting(link: &mut Link) -> io::Result<Greeting> {
+    let mut bounded = link.take(GREETING_BYTES);
+    protocol::receive(&mut bounded).map_err(|error| match bounded.limit() {
+        0 => io::Error::other("it is not anywarp-compiler's greeting"),
+        _ => error,
+    })
 }
 
 fn command(path: &Path, socket: OwnedFd) -> io::Result<Command> {
