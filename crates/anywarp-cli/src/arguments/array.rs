@@ -1,0 +1,162 @@
+//! An array argument: its buffer, and what becomes of that after the launch.
+
+use std::io::{self, Write};
+use std::path::Path;
+
+use anyhow::{Context, Result, bail, ensure};
+use anywarp::{Device, Scalar, Type, UntypedBuffer};
+
+use super::syntax::{ArrayForm, Contents, text};
+use crate::npy::{self, Dtype, Header, Reader};
+use crate::number;
+use crate::output::{OutputId, Outputs};
+use crate::report::usage;
+
+/// A terminal is shown only the ends of an array that is longer than this.
+const LONGEST_SHOWN: usize = 256;
+const SHOWN_AT_EACH_END: usize = 8;
+
+pub struct Array {
+    pub buffer: UntypedBuffer,
+    fate: Fate,
+}
+
+enum Fate {
+    Dropped,
+    Saved(OutputId, Header),
+    Printed { name: String, element: Scalar },
+}
+
+impl Array {
+    /// Makes the buffer for the parameter or field `name`, whose type is `pointer`.
+    pub fn new(
+        form: ArrayForm<'_>,
+        name: &str,
+        pointer: &Type,
+        device: &Device,
+        outputs: &mut Outputs,
+    ) -> Result<Self> {
+        match form {
+            ArrayForm::In(path) => {
+                Ok(Self { buffer: load(path, pointer, device)?.0, fate: Fate::Dropped })
+            }
+            ArrayForm::InOut(path) => {
+                let (buffer, header) = load(path, pointer, device)?;
+                Ok(Self { buffer, fate: Fate::Saved(outputs.claim(path)?, header) })
+            }
+            ArrayForm::Out { path, dtype, count } => {
+                let header = Header::vector(&dtype, count).map_err(usage)?;
+                check_fit(&header.dtype, pointer)?;
+                let buffer = device.zeros_untyped(header.dtype.scalar, header.data_bytes)?;
+                Ok(Self { buffer, fate: Fate::Saved(outputs.claim(path)?, header) })
+            }
+            ArrayForm::Inline { dtype, contents } => {
+                let element = inline_element(dtype.as_deref(), pointer)?;
+                let fate = match pointer {
+                    Type::Pointer { read_only: true, .. } => Fate::Dropped,
+                    _ => Fate::Printed { name: name.into(), element },
+                };
+                Ok(Self { buffer: fill(&contents, element, device)?, fate })
+            }
+        }
+    }
+
+    pub fn stage(&self, outputs: &mut Outputs) -> Result<()> {
+        let Fate::Saved(output, header) = &self.fate else { return Ok(()) };
+        self.buffer.read(|array| outputs.stage(*output, |file| npy::write(header, array, file)))?
+    }
+
+    pub fn print(&self, out: &mut dyn Write, abridge: bool) -> io::Result<()> {
+        let Fate::Printed { name, element } = &self.fate else { return Ok(()) };
+        let print = |array: &[u8]| print_array(out, name, array, *element, abridge);
+        self.buffer.read(print).map_err(io::Error::other)?
+    }
+}
+
+/// A launch checks its buffers too, but only after files are read, and not those inside a struct.
+fn check_fit(dtype: &Dtype, pointer: &Type) -> Result<()> {
+    use Scalar::{BF16, F16, I8, I16, U8, U16};
+    let &Type::Pointer { element: Some(wanted), .. } = pointer else { return Ok(()) };
+    let fits = match (wanted, dtype.scalar) {
+        (I8 | U8, _) | (F16 | BF16, Some(I16 | U16)) => true,
+        (_, given) => given.map(number::unsigned) == Some(number::unsigned(wanted)),
+    };
+    let as_bits = if wanted == BF16 { " (as uint16)" } else { "" };
+    ensure!(fits, "it needs an array of {}{as_bits}, not of {}", wanted.name(), dtype.name);
+    Ok(())
+}
+
+fn load(path: &Path, pointer: &Type, device: &Device) -> Result<(UntypedBuffer, Header)> {
+    let unreadable = || format!("cannot read {}", path.display());
+    let reader = Reader::open(path).with_context(unreadable)?;
+    let header = reader.header.clone();
+    check_fit(&header.dtype, pointer)?;
+    let mut buffer = device.zeros_untyped(header.dtype.scalar, header.data_bytes)?;
+    buffer.modify(|array| reader.read_into(array))?.with_context(unreadable)?;
+    Ok((buffer, header))
+}
+
+fn inline_element(dtype: Option<&str>, pointer: &Type) -> Result<Scalar> {
+    let Some(name) = dtype else {
+        let Type::Pointer { element: Some(element), .. } = pointer else {
+            bail!("it has no element type, so name one: int32:[1,2], zeros:int32:N, iota:int32:N");
+        };
+        return Ok(*element);
+    };
+    let (dtype, _) = Dtype::named(name).map_err(usage)?;
+    check_fit(&dtype, pointer)?;
+    let real = dtype.scalar.filter(|scalar| scalar.size() == dtype.size as u64);
+    real.ok_or_else(|| usage(format_args!("{name} needs a file; here, list its parts as floats")))
+}
+
+fn fill(contents: &Contents<'_>, element: Scalar, device: &Device) -> Result<UntypedBuffer> {
+    let size = element.size() as usize;
+    let count = match contents {
+        Contents::Zeros(count) | Contents::Iota(count) => *count,
+        Contents::List(items) => items.len(),
+    };
+    ensure!(count <= usize::MAX / size, "{count} elements are too many");
+    let mut buffer = device.zeros_untyped(Some(element), count * size)?;
+    buffer.modify(|array| {
+        let slots = array.chunks_exact_mut(size);
+        match contents {
+            Contents::Zeros(_) => Ok(()),
+            Contents::Iota(_) => {
+                slots.zip(0..).try_for_each(|(slot, at)| number::store_count(at, element, slot))
+            }
+            Contents::List(items) => slots
+                .zip(items)
+                .try_for_each(|(slot, item)| number::parse(&text(item), element, slot)),
+        }
+    })??;
+    Ok(buffer)
+}
+
+fn print_array(
+    out: &mut dyn Write,
+    name: &str,
+    array: &[u8],
+    element: Scalar,
+    abridge: bool,
+) -> io::Result<()> {
+    let values = array.chunks_exact(element.size() as usize);
+    let count = values.len();
+    let hidden = match abridge && count > LONGEST_SHOWN {
+        true => SHOWN_AT_EACH_END..count - SHOWN_AT_EACH_END,
+        false => 0..0,
+    };
+    write!(out, "{name} = [")?;
+    for (index, value) in values.enumerate() {
+        if !hidden.contains(&index) {
+            write!(
+                out,
+                "{}{}",
+                if index == 0 { "" } else { ", " },
+                number::format(value, element)
+            )?;
+        } else if index == hidden.start {
+            write!(out, ", ... {} more ...", hidden.len())?;
+        }
+    }
+    writeln!(out, "]")
+}

@@ -1,0 +1,197 @@
+//! From the `ARG`s of a command line to the arguments of a launch, typed by the kernel's signature.
+
+mod array;
+mod syntax;
+
+use std::ffi::OsString;
+use std::io::{self, Write};
+use std::os::unix::ffi::OsStrExt;
+
+use anyhow::{Context, Error, Result, anyhow, bail, ensure};
+use anywarp::{Argument, Device, Language, Scalar, Signature, Type};
+
+use crate::number;
+use crate::output::Outputs;
+use array::Array;
+use syntax::{ArrayForm, Form};
+
+/// How much of an argument a message quotes.
+const QUOTED_CHARACTERS: usize = 200;
+
+pub struct Arguments {
+    values: Vec<Value>,
+    /// Those of pointers inside structs too, in the order of the command line.
+    arrays: Vec<Array>,
+}
+
+enum Value {
+    Scalar(Scalar, u128),
+    Aggregate(Vec<u8>),
+    /// An index into `arrays`.
+    Array(usize),
+    Null,
+    Local(usize),
+}
+
+impl Arguments {
+    /// Reads the input files into buffers, and claims the output files.
+    pub fn read(
+        texts: &[OsString],
+        kernel: &Signature,
+        language: Language,
+        device: &Device,
+        outputs: &mut Outputs,
+    ) -> Result<Self> {
+        let (needed, given) = (kernel.parameters.len(), texts.len());
+        let plural = if needed == 1 { "" } else { "s" };
+        ensure!(
+            given == needed,
+            "`{kernel}` takes {needed} argument{plural} after `--`, not {given}"
+        );
+
+        let signless = language == Language::LlvmIr;
+        let mut builder = Builder { device, outputs, signless, arrays: Vec::new() };
+        let mut values = Vec::new();
+        for (index, (text, parameter)) in texts.iter().zip(&kernel.parameters).enumerate() {
+            let name = match parameter.name.as_str() {
+                "" => format!("arg{index}"),
+                name => name.into(),
+            };
+            values.push(builder.value(text.as_bytes(), &name, &parameter.ty).with_context(
+                || format!("parameter {index}, `{parameter}`, cannot take `{}`", quote(text)),
+            )?);
+        }
+        Ok(Self { values, arrays: builder.arrays })
+    }
+
+    pub fn list(&self) -> Vec<Argument<'_>> {
+        let arguments = self.values.iter().map(|value| match value {
+            Value::Scalar(scalar, bits) => Argument::scalar_bits(*scalar, *bits),
+            Value::Aggregate(bytes) => Argument::bytes(bytes),
+            Value::Array(index) => Argument::from(&self.arrays[*index].buffer),
+            Value::Null => Argument::null(),
+            Value::Local(bytes) => Argument::local(*bytes),
+        });
+        arguments.collect()
+    }
+
+    /// Stages the `out:` and `inout:` arrays as they are now.
+    pub fn stage(&self, outputs: &mut Outputs) -> Result<()> {
+        self.arrays.iter().try_for_each(|array| array.stage(outputs))
+    }
+
+    /// Prints the writable arrays that have no file; with `abridge`, only the ends of long ones.
+    pub fn print(&self, out: &mut dyn Write, abridge: bool) -> io::Result<()> {
+        self.arrays.iter().try_for_each(|array| array.print(out, abridge))
+    }
+}
+
+struct Builder<'a> {
+    device: &'a Device,
+    outputs: &'a mut Outputs,
+    /// LLVM's integer types are neither signed nor unsigned, so they take both ranges.
+    signless: bool,
+    arrays: Vec<Array>,
+}
+
+impl Builder<'_> {
+    /// Recursion follows the type, so no argument can make it deeper than the type is.
+    fn value(&mut self, text: &[u8], name: &str, ty: &Type) -> Result<Value> {
+        Ok(match (ty, Form::parse(text)?) {
+            (Type::Scalar(scalar), Form::Literal(literal)) => {
+                Value::Scalar(*scalar, self.scalar_bits(&literal, *scalar)?)
+            }
+            (Type::Pointer { .. }, Form::Null) => Value::Null,
+            (Type::Pointer { .. }, Form::Array(form)) => {
+                self.arrays.push(Array::new(form, name, ty, self.device, self.outputs)?);
+                Value::Array(self.arrays.len() - 1)
+            }
+            (Type::Local { .. }, Form::Local(bytes)) => Value::Local(bytes),
+            (
+                Type::Vector { .. } | Type::Array { .. } | Type::Struct { .. },
+                Form::Braces(items),
+            ) => Value::Aggregate(self.aggregate(&items, name, ty)?),
+            (_, form) => return Err(mismatch(ty, &form)),
+        })
+    }
+
+    fn scalar_bits(&self, literal: &str, scalar: Scalar) -> Result<u128> {
+        let mut bytes = [0; 16];
+        let slot = &mut bytes[..scalar.size() as usize];
+        if !self.signless || number::parse(literal, number::unsigned(scalar), slot).is_err() {
+            number::parse(literal, scalar, slot)?;
+        }
+        Ok(u128::from_le_bytes(bytes))
+    }
+
+    fn aggregate(&mut self, items: &[&[u8]], name: &str, ty: &Type) -> Result<Vec<u8>> {
+        let members = members(ty, name)?;
+        let (needed, given) = (members.len(), items.len());
+        ensure!(given == needed, "`{name}` has {needed} members, not {given}");
+        let mut bytes = vec![0; ty.size() as usize];
+        for (item, (name, offset, ty)) in items.iter().zip(members) {
+            let size = ty.size() as usize;
+            let value = match self.value(item, &name, &ty).with_context(|| format!("`{name}`"))? {
+                Value::Scalar(_, bits) => bits.to_le_bytes()[..size].to_vec(),
+                Value::Aggregate(inner) => inner,
+                Value::Array(index) => self.arrays[index].buffer.address().to_le_bytes().to_vec(),
+                Value::Null => Vec::new(),
+                Value::Local(_) => bail!("`{name}`: a struct cannot hold a local pointer"),
+            };
+            // An empty member, which may share its place or lie at the end, has nothing to store.
+            if value.iter().any(|&byte| byte != 0) {
+                bytes[offset as usize..][..size].copy_from_slice(&value);
+            }
+        }
+        Ok(bytes)
+    }
+}
+
+/// The name, offset and type of each part of a value called `name`.
+fn members(ty: &Type, name: &str) -> Result<Vec<(String, u64, Type)>> {
+    let elements = |element: &Type, count: u64| {
+        (0..count)
+            .map(|at| (format!("{name}[{at}]"), at * element.size(), element.clone()))
+            .collect()
+    };
+    Ok(match ty {
+        Type::Vector { element, count, .. } => elements(&Type::Scalar(*element), (*count).into()),
+        Type::Array { element, count, .. } => elements(element, *count),
+        Type::Struct { fields: Some(fields), .. } => {
+            let fields = fields.iter().enumerate().map(|(at, field)| {
+                let member = if field.name.is_empty() { &at.to_string() } else { &field.name };
+                (format!("{name}.{member}"), field.offset, field.ty.clone())
+            });
+            fields.collect()
+        }
+        _ => bail!("a struct with bit-fields has no literal; pass it in an array, by pointer"),
+    })
+}
+
+fn mismatch(ty: &Type, form: &Form<'_>) -> Error {
+    let needed = match ty {
+        Type::Scalar(scalar) => format!("one {}", scalar.name()),
+        Type::Pointer { .. } => {
+            "an array (in:PATH, inout:PATH, out:PATH:DTYPE:COUNT, [1,2], zeros:N) or null".into()
+        }
+        Type::Local { .. } => "local:BYTES".into(),
+        _ => "values in braces, quoted from the shell like '{1,2}'".into(),
+    };
+    let given = match form {
+        Form::Literal(literal) => number::describe(literal),
+        Form::Braces(_) => "a struct or vector",
+        Form::Null => "a null pointer",
+        Form::Local(_) => "an OpenCL local pointer",
+        Form::Array(ArrayForm::Out { dtype, .. }) => &format!("an array of {dtype}"),
+        Form::Array(_) => "an array",
+    };
+    anyhow!("it needs {needed}, not {given}")
+}
+
+fn quote(argument: &OsString) -> String {
+    let text = argument.to_string_lossy();
+    match text.char_indices().nth(QUOTED_CHARACTERS) {
+        Some((end, _)) => format!("{}...", &text[..end]),
+        None => text.into_owned(),
+    }
+}

@@ -1,0 +1,31 @@
+//! `anywarp cache`
+
+use anyhow::Result;
+use anywarp::{Cache, Options};
+use clap::Subcommand;
+
+use crate::report;
+
+#[derive(Subcommand)]
+pub enum Action {
+    /// Show where the cache is and what it holds
+    Stats,
+    /// Delete the cache's entries, and no other file
+    Clear,
+}
+
+impl Action {
+    pub fn execute(self) -> Result<()> {
+        let cache = Cache::open(&Options::new())?;
+        let (stats, suffix) = match self {
+            Self::Stats => (cache.stats()?, ""),
+            Self::Clear => (cache.clear()?, " deleted"),
+        };
+        report::print(|out| {
+            writeln!(out, "directory: {}", cache.directory().display())?;
+            writeln!(out, "units{suffix}: {}", stats.units)?;
+            writeln!(out, "images{suffix}: {}", stats.images)?;
+            writeln!(out, "bytes{suffix}: {}", stats.bytes)
+        })
+    }
+}

@@ -1,0 +1,78 @@
+//! `anywarp compile`
+
+use std::io::Write;
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+use anywarp::{Compiler, Emit, Options, Target};
+use clap::{Args, ValueEnum};
+
+use crate::output::Outputs;
+use crate::report::{self, not_in_this_release};
+use crate::source::SourceOptions;
+
+#[derive(Args)]
+pub struct Compile {
+    /// cpu (this host), x86-64-v2, x86-64-v3 or x86-64-v4
+    #[arg(long = "target", value_name = "T", required = true, num_args = 1..)]
+    targets: Vec<String>,
+    /// Compile only this kernel
+    #[arg(long, value_name = "NAME")]
+    kernel: Option<String>,
+    /// What to write [default: llvm-ir for OUT.ll, asm for OUT.s, otherwise binary]
+    #[arg(long)]
+    emit: Option<Form>,
+    /// The file to write
+    #[arg(short = 'o', value_name = "OUT")]
+    output: PathBuf,
+    #[command(flatten)]
+    source: SourceOptions,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Form {
+    #[value(hide = true)]
+    Bundle,
+    /// The optimised IR that the code generator is given
+    LlvmIr,
+    /// The target's assembly language
+    Asm,
+    /// A shared object
+    Binary,
+}
+
+impl Compile {
+    pub fn execute(self) -> Result<()> {
+        let emit = match self.emit.unwrap_or_else(|| self.form_by_extension()) {
+            Form::Bundle => return Err(not_in_this_release("writing a bundle (--emit bundle)")),
+            Form::LlvmIr => Emit::LlvmIr,
+            Form::Asm => Emit::Assembly,
+            Form::Binary => Emit::Binary,
+        };
+        let targets = self.targets.iter().map(|name| name.parse());
+        let targets = targets.collect::<Result<Vec<Target>, _>>()?;
+        let [target] = targets.as_slice() else {
+            return Err(not_in_this_release("writing a bundle, which several targets need,"));
+        };
+        let source = self.source.read()?;
+        let mut outputs = Outputs::new(&self.source.file);
+        let output = outputs.claim(&self.output)?;
+
+        let program = Compiler::new(&Options::new())?.build(source)?;
+        report::warnings(program.warnings());
+        ensure!(!program.kernels().is_empty(), "{} defines no kernel", self.source.file.display());
+        let compiled = program.compile(target, self.kernel.as_deref(), emit)?;
+        report::warnings(&compiled.warnings);
+        outputs.stage(output, |file| file.write_all(&compiled.code))?;
+        outputs.commit()
+    }
+
+    fn form_by_extension(&self) -> Form {
+        match self.output.extension().and_then(|extension| extension.to_str()) {
+            Some("awb") => Form::Bundle,
+            Some("ll") => Form::LlvmIr,
+            Some("s") => Form::Asm,
+            _ => Form::Binary,
+        }
+    }
+}

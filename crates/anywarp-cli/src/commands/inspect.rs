@@ -1,0 +1,118 @@
+//! `anywarp inspect`
+
+use std::io::{self, Write};
+
+use anyhow::Result;
+use anywarp::{Compiler, Field, Options, Parameter, Program, Scalar, Signature, Target, Type};
+use clap::Args;
+use serde_json::{Value, json};
+
+use crate::report;
+use crate::source::SourceOptions;
+
+#[derive(Args)]
+pub struct Inspect {
+    /// Print JSON, with the layout of every parameter
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    source: SourceOptions,
+}
+
+impl Inspect {
+    pub fn execute(self) -> Result<()> {
+        let source = self.source.read()?;
+        let program = Compiler::new(&Options::new())?.build(source)?;
+        report::warnings(program.warnings());
+        report::print(|out| match self.json {
+            true => writeln!(out, "{:#}", program_json(&program)),
+            false => write_text(out, &program),
+        })
+    }
+}
+
+fn target_names() -> Vec<String> {
+    Target::all().iter().map(Target::to_string).collect()
+}
+
+fn write_text(out: &mut dyn Write, program: &Program) -> io::Result<()> {
+    if program.kernels().is_empty() {
+        writeln!(out, "no kernels")?;
+    }
+    for kernel in program.kernels() {
+        writeln!(out, "kernel {kernel}")?;
+        if let Some(location) = &kernel.location {
+            writeln!(out, "  defined at {location}")?;
+        }
+        if kernel.symbol != kernel.name {
+            writeln!(out, "  symbol {}", kernel.symbol)?;
+        }
+        if let Some([x, y, z]) = kernel.required_block {
+            writeln!(out, "  requires --block {x},{y},{z}")?;
+        }
+        if let Some(threads) = kernel.max_block_threads {
+            writeln!(out, "  at most {threads} threads in a block")?;
+        }
+    }
+    for global in program.globals() {
+        writeln!(out, "global {} ({} bytes)", global.name, global.size)?;
+    }
+    writeln!(out, "targets {}", target_names().join(" "))
+}
+
+fn program_json(program: &Program) -> Value {
+    let globals = program.globals().iter().map(|it| json!({"name": it.name, "size": it.size}));
+    json!({
+        "kernels": program.kernels().iter().map(kernel_json).collect::<Value>(),
+        "globals": globals.collect::<Value>(),
+        "targets": target_names(),
+    })
+}
+
+fn kernel_json(kernel: &Signature) -> Value {
+    json!({
+        "name": kernel.name,
+        "symbol": kernel.symbol,
+        "location": kernel.location.as_ref().map(|at| json!({"file": at.file, "line": at.line})),
+        "parameters": kernel.parameters.iter().map(parameter_json).collect::<Value>(),
+        "required_block": kernel.required_block,
+        "max_block_threads": kernel.max_block_threads,
+    })
+}
+
+fn parameter_json(parameter: &Parameter) -> Value {
+    json!({
+        "name": parameter.name,
+        "type": parameter.type_name,
+        "offset": parameter.offset,
+        "align": parameter.align,
+        "layout": layout_json(&parameter.ty),
+    })
+}
+
+fn field_json(field: &Field) -> Value {
+    json!({"name": field.name, "offset": field.offset, "layout": layout_json(&field.ty)})
+}
+
+fn layout_json(ty: &Type) -> Value {
+    let mut layout = match ty {
+        Type::Scalar(scalar) => json!({"kind": "scalar", "dtype": scalar.name()}),
+        Type::Pointer { element, read_only, .. } => {
+            json!({"kind": "pointer", "dtype": element.map(Scalar::name), "read_only": read_only})
+        }
+        Type::Local { .. } => json!({"kind": "local"}),
+        Type::Vector { element, count, .. } => {
+            json!({"kind": "vector", "dtype": element.name(), "count": count})
+        }
+        Type::Array { element, count, .. } => {
+            json!({"kind": "array", "element": layout_json(element), "count": count})
+        }
+        Type::Struct { fields, .. } => {
+            let fields = fields.as_ref().map(|all| all.iter().map(field_json).collect::<Value>());
+            json!({"kind": "struct", "fields": fields})
+        }
+        _ => json!({"kind": "other"}),
+    };
+    layout["size"] = ty.size().into();
+    layout
+}

@@ -1,0 +1,62 @@
+//! The `anywarp` command; docs/command-line.md is its manual.
+//!
+//! It ends with status 0, 1 (the input, build or launch failed) or 2 (usage), and with no other.
+
+mod arguments;
+mod commands;
+mod environment;
+mod npy;
+mod number;
+mod output;
+mod report;
+mod signals;
+mod source;
+
+use std::panic;
+use std::process::ExitCode;
+
+use clap::Parser;
+
+/// Runs CUDA, HIP and OpenCL kernels, and LLVM IR, without a GPU or a vendor's toolkit.
+#[derive(Parser)]
+#[command(name = "anywarp", version)]
+enum Command {
+    /// Compile a kernel and launch it
+    Run(commands::run::Run),
+    /// Compile kernels to a file
+    Compile(commands::compile::Compile),
+    /// List a source's kernels, parameters, globals and targets
+    Inspect(commands::inspect::Inspect),
+    /// List what can run here, and why the rest can't
+    Devices,
+    /// Show or empty the cache of compiled code
+    #[command(subcommand)]
+    Cache(commands::cache::Action),
+}
+
+fn main() -> ExitCode {
+    signals::install();
+    panic::set_hook(Box::new(|panic| {
+        report::note(format_args!("error: anywarp has a bug: {panic}"))
+    }));
+    match panic::catch_unwind(execute) {
+        Ok(Ok(())) => ExitCode::SUCCESS,
+        Ok(Err(error)) => report::failure(&error),
+        Err(_) => ExitCode::FAILURE,
+    }
+}
+
+fn execute() -> anyhow::Result<()> {
+    let command = match Command::try_parse() {
+        Err(help) if !help.use_stderr() => return report::print(|_| help.print()),
+        command => command?,
+    };
+    environment::apply()?;
+    match command {
+        Command::Run(run) => run.execute(),
+        Command::Compile(compile) => compile.execute(),
+        Command::Inspect(inspect) => inspect.execute(),
+        Command::Devices => commands::devices::execute(),
+        Command::Cache(action) => action.execute(),
+    }
+}
