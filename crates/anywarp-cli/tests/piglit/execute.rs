@@ -1,0 +1,161 @@
+//! Runs one piglit file, unedited, and judges it.
+
+use std::path::Path;
+
+use anyhow::{Context, Result, bail, ensure};
+use anywarp::{
+    Argument, Device, ErrorKind, Extent, Language, Launch, Module, Source, Type, UntypedBuffer,
+};
+
+use crate::header::{Header, Section};
+use crate::values::Values;
+
+/// An output starts as this, so that a kernel which writes nothing cannot pass for writing zeros.
+const UNWRITTEN: u8 = 0xa5;
+const LARGEST_CHOSEN_BLOCK: u32 = 256;
+
+/// From best to worst. A file gets the worst verdict of its tests.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Verdict {
+    Passed,
+    /// Needs something that anywarp lacks, and that this names.
+    Refused(String),
+    /// Ended in any other error.
+    Failed(String),
+    Wrong(String),
+}
+
+pub fn run_file(device: &Device, path: &Path) -> Verdict {
+    run_tests(device, path).unwrap_or_else(|error| judge(&error, "build"))
+}
+
+fn judge(error: &anyhow::Error, stage: &str) -> Verdict {
+    match error.downcast_ref::<anywarp::Error>().map(anywarp::Error::kind) {
+        Some(ErrorKind::Unsupported | ErrorKind::InvalidLaunch) => {
+            let message = error.to_string();
+            let reason = message.split_once("error: ").map_or(message.as_str(), |(_, rest)| rest);
+            Verdict::Refused(reason.lines().next().unwrap_or_default().into())
+        }
+        _ => Verdict::Failed(format!("{stage}: {error:#}")),
+    }
+}
+
+fn run_tests(device: &Device, path: &Path) -> Result<Verdict> {
+    let Header { config, tests } = Header::read(path)?;
+    if let Some(pattern) = config.get("device_regex") {
+        return Ok(Verdict::Refused(format!("the file is only for devices named {pattern}")));
+    }
+    let module = device.load(source(path, &config)?)?;
+    let verdicts = tests.iter().map(|test| {
+        let name = test.get("name").unwrap_or_default();
+        run_test(device, &module, test, name).unwrap_or_else(|error| judge(&error, name))
+    });
+    verdicts.max().context("the file has no tests")
+}
+
+fn source(path: &Path, config: &Section) -> Result<Source> {
+    let named = config.get("program_source_file").map(|name| path.with_file_name(name));
+    let mut source = Source::file_as(named.as_deref().unwrap_or(path), Language::OpenCl)?;
+    let version: u32 = config.get("clc_version_min").unwrap_or("10").parse()?;
+    source = source.standard(if version <= 12 { "CL1.2" } else { "CL3.0" });
+    let mut options = config.get("build_options").unwrap_or_default().split_whitespace();
+    while let Some(option) = options.next() {
+        let define = match option.strip_prefix("-D") {
+            Some("") => options.next().context("-D has no value")?,
+            Some(define) => define,
+            // This permits flushing, and a device is free not to.
+            None if option == "-cl-denorms-are-zero" => continue,
+            None => bail!("unknown build option {option}"),
+        };
+        let (name, value) = define.split_once('=').unwrap_or((define, "1"));
+        source = source.define(name, value);
+    }
+    Ok(source)
+}
+
+fn run_test(device: &Device, module: &Module, test: &Section, name: &str) -> Result<Verdict> {
+    if test.get("global_offset").is_some_and(|it| it.split_whitespace().any(|at| at != "0")) {
+        return Ok(Verdict::Refused("a launch has no global offset".into()));
+    }
+    let kernel = module.kernel(test.get("kernel_name").context("no kernel_name")?)?;
+    let launch = launch(test, kernel.signature().required_block)?;
+    // Before the arguments are read, so that it is anywarp that refuses images and samplers.
+    kernel.prepare(launch)?;
+
+    let read = |key| test.all(key).map(Values::parse).collect::<Result<Vec<_>>>();
+    let (inputs, outputs) = (read("arg_in")?, read("arg_out")?);
+    ensure!(!outputs.is_empty(), "the test checks nothing");
+    let mut bound: Vec<(&Type, &Values, Option<UntypedBuffer>)> = Vec::new();
+    for (index, parameter) in kernel.signature().parameters.iter().enumerate() {
+        let input = inputs.iter().find(|values| values.index == index);
+        let values = input.or(outputs.iter().find(|values| values.index == index));
+        let values = values.with_context(|| format!("no argument {index}"))?;
+        let buffer = match parameter.ty {
+            // An OpenCL buffer has no type of its own, so it takes that of the pointer.
+            Type::Pointer { element, .. } if values.is_buffer && !values.is_null => {
+                let mut buffer = device.zeros_untyped(element, values.bytes.len())?;
+                buffer.modify(|bytes| match input {
+                    Some(input) => bytes.copy_from_slice(&input.bytes),
+                    None => bytes.fill(UNWRITTEN),
+                })?;
+                Some(buffer)
+            }
+            _ => None,
+        };
+        bound.push((&parameter.ty, values, buffer));
+    }
+    let arguments = bound.iter().map(|(ty, values, buffer)| argument(ty, values, buffer.as_ref()));
+    let arguments: Vec<Argument<'_>> = arguments.collect();
+    // SAFETY: the buffers have the sizes that the kernel's author gave them.
+    unsafe { kernel.launch(launch, &arguments) }?;
+
+    for expected in &outputs {
+        let buffer = bound.get(expected.index).and_then(|(_, _, buffer)| buffer.as_ref());
+        let buffer = buffer.context("an output is not a buffer")?;
+        if let Some(difference) = buffer.read(|actual| expected.difference(actual))? {
+            return Ok(Verdict::Wrong(format!("{name}: {difference}")));
+        }
+    }
+    Ok(Verdict::Passed)
+}
+
+fn argument<'a>(ty: &Type, values: &'a Values, buffer: Option<&'a UntypedBuffer>) -> Argument<'a> {
+    match (ty, buffer) {
+        (_, Some(buffer)) => buffer.into(),
+        (Type::Local { .. }, _) if values.is_null => Argument::local(values.bytes.len()),
+        (Type::Pointer { .. }, _) if values.is_null => Argument::null(),
+        (&Type::Scalar(scalar), _) if scalar.size() == values.bytes.len() as u64 => {
+            let bits = values.bytes.iter().rfold(0, |high, &byte| high << 8 | u128::from(byte));
+            Argument::scalar_bits(scalar, bits)
+        }
+        _ => Argument::bytes(&values.bytes),
+    }
+}
+
+fn launch(test: &Section, required_block: Option<[u32; 3]>) -> Result<Launch> {
+    let dimensions: usize = test.get("dimensions").unwrap_or("1").parse()?;
+    let sizes = |text: &str| -> Result<Vec<u32>> {
+        text.split_whitespace().take(dimensions).map(|size| Ok(size.parse()?)).collect()
+    };
+    let items = sizes(test.get("global_size").unwrap_or("1 1 1"))?;
+    let block = match (test.get("local_size"), required_block) {
+        (Some(given), _) => sizes(given)?,
+        (None, Some(required)) => required[..dimensions].into(),
+        (None, None) => largest_block(&items),
+    };
+    let pairs = || items.iter().zip(&block);
+    ensure!(pairs().all(|(n, size)| n.checked_rem(*size) == Some(0)), "uneven local_size");
+    let grid: Vec<u32> = pairs().map(|(n, size)| n / size).collect();
+    Ok(Launch::new(Extent::try_from(&grid[..])?, Extent::try_from(&block[..])?))
+}
+
+/// The largest block that divides the work, filling x first.
+fn largest_block(items: &[u32]) -> Vec<u32> {
+    let mut room = LARGEST_CHOSEN_BLOCK;
+    let choose = |&count: &u32| {
+        let size = (1..=room).rfind(|size| count % size == 0).unwrap_or(1);
+        room /= size;
+        size
+    };
+    items.iter().map(choose).collect()
+}
