@@ -26,6 +26,8 @@ mod attribute;
 mod block;
 mod builder;
 mod context;
+mod dialect;
+mod foreign;
 mod instruction;
 mod layout;
 mod lazy;

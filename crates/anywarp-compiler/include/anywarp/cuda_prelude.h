@@ -1,0 +1,63 @@
+// What CUDA and HIP device code may use with no #include. It is parsed before the user's -D.
+#pragma once
+#pragma clang system_header
+
+#define __host__ __attribute__((host))
+#define __device__ __attribute__((device))
+#define __global__ __attribute__((global))
+#define __shared__ __attribute__((shared))
+#define __constant__ __attribute__((constant))
+#define __managed__ __attribute__((device))
+#define __forceinline__ __inline__ __attribute__((always_inline))
+#define __align__(bytes) __attribute__((aligned(bytes)))
+#define __builtin_align__(bytes) __align__(bytes)
+#define __launch_bounds__(...) __attribute__((launch_bounds(__VA_ARGS__)))
+// Hints that cannot change a result.
+#define __grid_constant__
+#define __maxnreg__(registers)
+#define __inline_hint__
+
+#define NULL __null
+typedef __SIZE_TYPE__ size_t;
+typedef __PTRDIFF_TYPE__ ptrdiff_t;
+typedef unsigned short ushort;
+typedef unsigned int uint;
+
+#define __ANYWARP_DEVICE __device__ __forceinline__
+#define __ANYWARP_ANYWHERE __host__ __device__ __forceinline__
+
+// Whether CUDA has a function from this __CUDA_ARCH__ on. Programs define those that it lacks.
+#ifdef __HIP__
+#define __ANYWARP_SINCE(arch) 1
+#else
+#define __ANYWARP_SINCE(arch) (__CUDA_ARCH__ >= arch)
+#endif
+
+__device__ __attribute__((noreturn)) void __trap() __asm__("anywarp.trap");
+
+#include "vector_types.h"
+
+#include "atomics.h"
+#include "math.h"
+#include "threads.h"
+
+template <class T> __ANYWARP_DEVICE T __ldg(const T *address) { return *address; }
+
+extern "C" {
+__ANYWARP_ANYWHERE void *memcpy(void *to, const void *from, size_t bytes) {
+  return __builtin_memcpy(to, from, bytes);
+}
+__ANYWARP_ANYWHERE void *memset(void *to, int byte, size_t bytes) {
+  return __builtin_memset(to, byte, bytes);
+}
+
+// Declared so that a file may mention them. A kernel that reaches one is refused.
+__host__ __device__ int printf(const char *format, ...);
+__host__ __device__ void *malloc(size_t bytes);
+__host__ __device__ void free(void *address);
+__host__ __device__ __attribute__((noreturn)) void __assert_fail(const char *, const char *,
+                                                                 unsigned, const char *);
+}
+
+__ANYWARP_DEVICE void *operator new(size_t, void *place) noexcept { return place; }
+__ANYWARP_DEVICE void *operator new[](size_t, void *place) noexcept { return place; }

@@ -1,0 +1,8 @@
+// The device API is in the prelude. This adds the C headers that programs count on it to include.
+#pragma once
+
+#include <limits.h>
+#include <math.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>

@@ -1,0 +1,192 @@
+// clang, in process: it reads files through Rust, prints nothing and stops at unoptimised IR.
+
+#include "shim.h"
+#include "signature.h"
+
+#include <clang/CodeGen/ModuleBuilder.h>
+#include <clang/Frontend/CompilerInstance.h>
+#include <clang/Frontend/FrontendAction.h>
+#include <clang/Frontend/TextDiagnostic.h>
+#include <llvm/IR/Module.h>
+#include <llvm/Support/VirtualFileSystem.h>
+
+using namespace clang;
+namespace json = llvm::json;
+namespace vfs = llvm::vfs;
+
+namespace {
+
+class OpenFile : public vfs::File {
+public:
+  OpenFile(vfs::Status description, Bytes contents)
+      : description(std::move(description)), contents(contents) {}
+
+  llvm::ErrorOr<vfs::Status> status() override { return description; }
+
+  llvm::ErrorOr<std::unique_ptr<llvm::MemoryBuffer>> getBuffer(const Twine &name, int64_t, bool,
+                                                               bool) override {
+    return llvm::MemoryBuffer::getMemBuffer(view(contents), name.str());
+  }
+
+  std::error_code close() override { return {}; }
+
+private:
+  vfs::Status description;
+  Bytes contents;
+};
+
+// Rust resolves relative paths, so this file system has no working directory.
+class RustFileSystem : public vfs::FileSystem {
+public:
+  explicit RustFileSystem(Files files) : files(files) {}
+
+  llvm::ErrorOr<std::unique_ptr<vfs::File>> openFileForRead(const Twine &path) override {
+    Entry entry = files.look_up(files.state, lend(path.str()));
+    if (entry.kind == EntryKind::Absent)
+      return std::make_error_code(std::errc::no_such_file_or_directory);
+    using namespace llvm::sys::fs;
+    auto type = entry.kind == EntryKind::File ? file_type::regular_file : file_type::directory_file;
+    vfs::Status description(path, UniqueID(entry.device, entry.inode), {}, 0, 0,
+                            entry.contents.length, type, all_read);
+    return std::make_unique<OpenFile>(std::move(description), entry.contents);
+  }
+
+  llvm::ErrorOr<vfs::Status> status(const Twine &path) override {
+    auto file = openFileForRead(path);
+    return file ? (*file)->status() : file.getError();
+  }
+
+  vfs::directory_iterator dir_begin(const Twine &, std::error_code &error) override {
+    error = unsupported();
+    return {};
+  }
+
+  std::error_code setCurrentWorkingDirectory(const Twine &) override { return unsupported(); }
+
+  llvm::ErrorOr<std::string> getCurrentWorkingDirectory() const override { return unsupported(); }
+
+private:
+  Files files;
+
+  static std::error_code unsupported() { return std::make_error_code(std::errc::not_supported); }
+};
+
+// Renders what clang prints around a headline: the include stack, excerpt and macro expansions.
+class DetailRenderer : public TextDiagnostic {
+public:
+  using TextDiagnostic::TextDiagnostic;
+  bool skipNextHeadline = false;
+
+protected:
+  void emitDiagnosticMessage(FullSourceLoc at, PresumedLoc presumed, DiagnosticsEngine::Level level,
+                             StringRef message, ArrayRef<CharSourceRange> ranges,
+                             DiagOrStoredDiag origin) override {
+    if (!std::exchange(skipNextHeadline, false))
+      TextDiagnostic::emitDiagnosticMessage(at, presumed, level, message, ranges, origin);
+  }
+};
+
+class MessageCollector : public DiagnosticConsumer {
+public:
+  json::Array messages;
+
+  explicit MessageCollector(DiagnosticOptions &options) : options(options) {}
+
+  void BeginSourceFile(const LangOptions &current, const Preprocessor *) override {
+    language = &current;
+  }
+
+  void HandleDiagnostic(DiagnosticsEngine::Level level, const Diagnostic &info) override {
+    DiagnosticConsumer::HandleDiagnostic(level, info);
+    bool isNote = level == DiagnosticsEngine::Note, isError = level >= DiagnosticsEngine::Error;
+    if (!isNote)
+      dropping = !isError && getNumWarnings() > MaxWarnings;
+    if (dropping)
+      return;
+
+    SmallString<128> headline;
+    info.FormatDiagnostic(headline);
+    std::string detail;
+    PresumedLoc location;
+    if (language && info.getLocation().isValid()) {
+      FullSourceLoc at(info.getLocation(), info.getSourceManager());
+      location = at.getFileLoc().getPresumedLoc();
+      llvm::raw_string_ostream stream(detail);
+      DetailRenderer renderer(stream, *language, options);
+      renderer.skipNextHeadline = !isNote;
+      renderer.emitDiagnostic(at, level, headline, info.getRanges(), info.getFixItHints());
+    }
+    messages.push_back(json::Object{{"level", isNote ? "Note" : isError ? "Error" : "Warning"},
+                                    {"location", describeLocation(location)},
+                                    {"headline", describeText(headline)},
+                                    {"detail", describeText(detail)}});
+  }
+
+private:
+  static constexpr unsigned MaxWarnings = 100;
+  DiagnosticOptions &options;
+  const LangOptions *language = nullptr;
+  // Whether the latest message was left out, and so its notes are too.
+  bool dropping = false;
+};
+
+class EmitUnit : public ASTFrontendAction {
+public:
+  std::unique_ptr<llvm::Module> module;
+  json::Array kernels;
+
+  explicit EmitUnit(llvm::LLVMContext &context) : context(context) {}
+
+protected:
+  std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &compiler,
+                                                 StringRef path) override {
+    auto owner = CreateLLVMCodeGen(compiler, path, context);
+    generator = owner.get();
+    return owner;
+  }
+
+  // Runs while the AST and its consumer are still alive.
+  void EndSourceFileAction() override {
+    if (!generator || !generator->GetModule() ||
+        getCompilerInstance().getDiagnostics().hasErrorOccurred())
+      return;
+    for (const llvm::Function &function : *generator->GetModule())
+      if (function.hasKernelCallingConv() && !function.isDeclaration())
+        if (const Decl *kernel = generator->GetDeclForMangledName(function.getName()))
+          kernels.push_back(describeKernel(*kernel, function.getName()));
+    module = generator->ReleaseModule();
+  }
+
+private:
+  llvm::LLVMContext &context;
+  CodeGenerator *generator = nullptr;
+};
+
+} // namespace
+
+LLVMModuleRef anywarp_clang_compile(LLVMContextRef context, const char *const *arguments,
+                                    size_t count, Bytes path, Files files, Sink report) {
+  auto invocation = std::make_shared<CompilerInvocation>();
+  MessageCollector collector(invocation->getDiagnosticOpts());
+  DiagnosticOptions defaults;
+  DiagnosticsEngine argumentErrors(DiagnosticIDs::create(), defaults, &collector, false);
+  EmitUnit action(*llvm::unwrap(context));
+
+  if (CompilerInvocation::CreateFromArgs(*invocation, {arguments, count}, argumentErrors)) {
+    // The path is no argument, so that it cannot be taken for an option.
+    auto &inputs = invocation->getFrontendOpts().Inputs;
+    inputs = {FrontendInputFile(view(path), inputs.front().getKind())};
+    CompilerInstance compiler(invocation);
+    compiler.setVirtualFileSystem(llvm::makeIntrusiveRefCnt<RustFileSystem>(files));
+    compiler.createDiagnostics(&collector, /*ShouldOwnClient=*/false);
+    compiler.setVerboseOutputStream(std::make_unique<llvm::raw_null_ostream>());
+    if (!compiler.ExecuteAction(action))
+      action.module.reset();
+  }
+
+  std::string text;
+  llvm::raw_string_ostream(text) << json::Value(json::Object{
+      {"messages", std::move(collector.messages)}, {"kernels", std::move(action.kernels)}});
+  report.append(report.buffer, lend(text));
+  return llvm::wrap(action.module.release());
+}

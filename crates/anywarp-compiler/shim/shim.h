@@ -1,0 +1,59 @@
+// What Rust calls where LLVM's C API has nothing. src/shim.rs declares the same interface.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include <llvm-c/Types.h>
+#include <llvm/ADT/StringRef.h>
+
+extern "C" {
+
+// Borrowed bytes.
+struct Bytes {
+  const char *start;
+  size_t length;
+};
+
+// Appends bytes to a Rust buffer.
+struct Sink {
+  void *buffer;
+  void (*append)(void *buffer, Bytes bytes);
+};
+
+enum class EntryKind : uint32_t { Absent, Directory, File };
+
+struct Entry {
+  EntryKind kind;
+  // Equal for two paths exactly when they name the same file.
+  uint64_t device, inode;
+  // Followed by a NUL byte, and valid until the compilation ends.
+  Bytes contents;
+};
+
+// The only file system that clang sees.
+struct Files {
+  void *state;
+  Entry (*look_up)(void *state, Bytes path);
+};
+
+// Compiles `path` with `clang -cc1` arguments, and runs no LLVM pass. Writes a JSON object with
+// `messages` and `kernels` to `report`. Returns a module that the caller owns, or null on error.
+LLVMModuleRef anywarp_clang_compile(LLVMContextRef context, const char *const *arguments,
+                                    size_t count, Bytes path, Files files, Sink report);
+
+// Turns the constant expressions and aggregates through which instructions use `constant` into
+// instructions.
+void anywarp_expand_constant_users(LLVMValueRef constant);
+
+struct LinkResult {
+  bool succeeded;
+  bool can_run_again;
+};
+
+// Runs the ELF linker, and writes what it prints to `log`. Not thread-safe.
+LinkResult anywarp_lld_link(const char *const *arguments, size_t count, Sink log);
+}
+
+inline llvm::StringRef view(Bytes bytes) { return {bytes.start, bytes.length}; }
+inline Bytes lend(llvm::StringRef text) { return {text.data(), text.size()}; }

@@ -1,0 +1,182 @@
+// Types are written as serde writes anywarp_core::Type.
+
+#include "signature.h"
+
+#include <clang/AST/ASTContext.h>
+#include <clang/AST/DeclCXX.h>
+#include <clang/AST/RecordLayout.h>
+#include <clang/Basic/SourceManager.h>
+
+using namespace clang;
+namespace json = llvm::json;
+
+namespace {
+
+// Deeper structs are described as raw bytes, which keeps the JSON within its reader's limit.
+constexpr unsigned MaxDepth = 20;
+// So are structs with more fields in all than the largest argument buffer has bytes.
+constexpr unsigned MaxFields = 1 << 16;
+
+json::Value tagged(llvm::StringLiteral tag, json::Value value) {
+  return json::Object{{tag, std::move(value)}};
+}
+
+class TypeDescriber {
+public:
+  explicit TypeDescriber(const ASTContext &ast) : ast(ast) {}
+
+  json::Value describe(QualType type, unsigned depth = 0) {
+    type = type.getAtomicUnqualifiedType();
+    if (auto name = scalarName(type))
+      return tagged("Scalar", *name);
+    if (type->isPointerType() || type->isReferenceType())
+      return pointer(type->getPointeeType(), depth == 0);
+    if (auto [element, count] = vectorShape(type); count > 0)
+      if (auto name = scalarName(element))
+        return tagged("Vector",
+                      json::Object{{"element", *name}, {"count", count}, {"size", size(type)}});
+    if (const auto *array = ast.getAsConstantArrayType(type); array && depth < MaxDepth)
+      return tagged("Array", json::Object{{"element", describe(array->getElementType(), depth + 1)},
+                                          {"count", array->getZExtSize()}});
+    json::Array fields;
+    const RecordDecl *record = type->getAsRecordDecl();
+    bool described = record && addFields(*record, 0, depth + 1, fields);
+    return tagged("Struct", json::Object{{"fields", described ? json::Value(std::move(fields))
+                                                              : json::Value(nullptr)},
+                                         {"size", size(type)}});
+  }
+
+private:
+  const ASTContext &ast;
+  unsigned fieldCount = 0;
+
+  int64_t size(QualType type) const { return ast.getTypeSizeInChars(type).getQuantity(); }
+
+  std::optional<std::string> scalarName(QualType type) const {
+    if (type->isIncompleteType() || type->isBitIntType())
+      return std::nullopt;
+    if (const auto *enumeration = type->getAsEnumDecl())
+      type = enumeration->getIntegerType();
+    if (type->isBooleanType())
+      return "Bool";
+    if (type->isBFloat16Type())
+      return "BF16";
+    if (type->isIntegerType())
+      return (type->isSignedIntegerType() ? "I" : "U") + std::to_string(8 * size(type));
+    if (type->isRealFloatingType() && size(type) <= 8)
+      return "F" + std::to_string(8 * size(type));
+    return std::nullopt;
+  }
+
+  // The element and length of a vector or complex number; the length of anything else is 0.
+  // CUDA's vectors are structs, which our headers mark with a member type.
+  std::pair<QualType, unsigned> vectorShape(QualType type) const {
+    if (const auto *vector = type->getAs<VectorType>())
+      return {vector->getElementType(), vector->getNumElements()};
+    if (const auto *complex = type->getAs<ComplexType>())
+      return {complex->getElementType(), 2};
+    const RecordDecl *record = type->getAsRecordDecl();
+    if (record && record->isCompleteDefinition() && !record->field_empty() &&
+        !record->lookup(&ast.Idents.get("__anywarp_vector")).empty())
+      return {record->field_begin()->getType(), llvm::range_size(record->fields())};
+    return {type, 0};
+  }
+
+  json::Value pointer(QualType pointee, bool isParameter) const {
+    bool hasLayout = pointee->isObjectType() && !pointee->isIncompleteType();
+    int64_t align = hasLayout ? ast.getTypeAlignInChars(pointee).getQuantity() : 1;
+    if (isParameter && pointee.getAddressSpace() == LangAS::opencl_local)
+      return tagged("Local", json::Object{{"pointee_align", align}});
+    QualType base = ast.getBaseElementType(pointee);
+    bool readOnly = base.isConstQualified() || base.getAddressSpace() == LangAS::opencl_constant;
+    auto element = scalarName(vectorShape(base.getAtomicUnqualifiedType()).first);
+    return tagged("Pointer", json::Object{{"element", std::move(element)},
+                                          {"pointee_align", align},
+                                          {"read_only", readOnly}});
+  }
+
+  // Returns false if the record cannot be described field by field.
+  bool addFields(const RecordDecl &record, int64_t start, unsigned depth, json::Array &fields) {
+    if (depth > MaxDepth)
+      return false;
+    const ASTRecordLayout &layout = ast.getASTRecordLayout(&record);
+    if (const auto *derived = dyn_cast<CXXRecordDecl>(&record)) {
+      if (derived->isDynamicClass())
+        return false;
+      for (const CXXBaseSpecifier &specifier : derived->bases()) {
+        const CXXRecordDecl *base = specifier.getType()->getAsCXXRecordDecl();
+        int64_t offset = start + layout.getBaseClassOffset(base).getQuantity();
+        if (!base->isEmpty() && !addFields(*base, offset, depth, fields))
+          return false;
+      }
+    }
+    for (const FieldDecl *field : record.fields()) {
+      if (field->isBitField() || ++fieldCount > MaxFields)
+        return false;
+      if (field->getType()->isIncompleteArrayType())
+        continue;
+      int64_t offset = start + layout.getFieldOffset(field->getFieldIndex()) / 8;
+      fields.push_back(json::Object{{"name", describeText(field->getName())},
+                                    {"offset", offset},
+                                    {"ty", describe(field->getType(), depth)}});
+      if (record.isUnion())
+        break;
+    }
+    return true;
+  }
+};
+
+// What an OpenCL handle type is, in the plural; null for ordinary data.
+json::Value handleKind(QualType type) {
+  if (type->isImageType())
+    return "images";
+  if (type->isSamplerT())
+    return "samplers";
+  if (type->isPipeType())
+    return "pipes";
+  if (type->isQueueT())
+    return "device queues";
+  return nullptr;
+}
+
+} // namespace
+
+json::Value describeText(llvm::StringRef text) {
+  return json::isUTF8(text) ? text.str() : json::fixUTF8(text);
+}
+
+json::Value describeLocation(const PresumedLoc &location) {
+  if (location.isInvalid())
+    return nullptr;
+  return json::Object{{"file", describeText(location.getFilename())},
+                      {"line", location.getLine()},
+                      {"column", location.getColumn()}};
+}
+
+json::Value describeKernel(const Decl &kernel, llvm::StringRef symbol) {
+  const auto &function = cast<FunctionDecl>(kernel);
+  const ASTContext &ast = function.getASTContext();
+  PrintingPolicy policy = ast.getPrintingPolicy();
+  policy.SuppressUnwrittenScope = true;
+
+  json::Array parameters;
+  for (const ParmVarDecl *parameter : function.parameters()) {
+    QualType type = parameter->getType().getUnqualifiedType();
+    // An alignment on a typedef does not move an argument.
+    int64_t align = ast.getTypeAlignInChars(type.getCanonicalType()).getQuantity();
+    parameters.push_back(json::Object{{"name", describeText(parameter->getName())},
+                                      {"type_name", describeText(type.getAsString(policy))},
+                                      {"ty", TypeDescriber(ast).describe(type)},
+                                      {"align", type->isReferenceType() ? 8 : align},
+                                      {"handle_kind", handleKind(type)}});
+  }
+
+  std::string name;
+  llvm::raw_string_ostream stream(name);
+  function.getNameForDiagnostic(stream, policy, /*Qualified=*/true);
+  PresumedLoc location = ast.getSourceManager().getPresumedLoc(function.getLocation());
+  return json::Object{{"name", describeText(name)},
+                      {"symbol", describeText(symbol)},
+                      {"location", describeLocation(location)},
+                      {"parameters", std::move(parameters)}};
+}

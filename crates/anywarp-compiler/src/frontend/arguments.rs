@@ -1,0 +1,187 @@
+//! The `clang -cc1` command for a job.
+//!
+//! Every language is compiled for nvptx64, so that all share one ABI and one address-space map.
+//! CUDA is compiled in clang's HIP mode, because only that mode allows device constructors.
+
+use std::ffi::CString;
+use std::os::unix::ffi::OsStrExt;
+
+use anywarp_core::portable::HEADER_DIRECTORY;
+use anywarp_core::{CompileError, Define, Language, SourceOptions, UnitJob};
+
+use super::files::generated_header_path;
+
+const DEFAULT_CUDA_ARCH: u32 = 890;
+
+/// The first of each list is the default.
+const CPP_STANDARDS: &[&str] = &["c++17", "c++11", "c++14", "c++20", "c++23"];
+const OPENCL_STANDARDS: &[&str] = &["CL3.0", "CL1.1", "CL1.2", "CL2.0"];
+
+const COMMON: &[&str] = &[
+    // The processor only decides which `__nvvm` built-ins exist.
+    "-triple nvptx64-nvidia-cuda -target-cpu sm_90 -target-feature +ptx80",
+    "-U__CUDA_ARCH__ -U__NVPTX__ -U__PTX__ -D__ANYWARP__",
+    "-nostdsysteminc -nobuiltininc -fgnuc-version=4.2.1 -source-date-epoch 0",
+    // The shim runs no pass; -O2 asks for IR that is meant to be optimised.
+    "-O2 -discard-value-names -relaxed-aliasing -ffp-contract=on -fno-builtin",
+    // The importer turns these casts back into plain ones, except those of constants.
+    "-fno-strict-float-cast-overflow",
+    // Kernels pass uninitialised values to shuffles from the lanes that nobody reads.
+    "-no-enable-noundef-analysis",
+    "-debug-info-kind=line-tables-only -dwarf-version=4 -fdebug-compilation-dir=.",
+    "-ferror-limit 20 -fshow-overloads=best -disable-pragma-debug-crash",
+];
+
+const CUDA_AND_HIP: &[&str] = &[
+    "-x hip -fcuda-is-device -fgpu-allow-device-init -fdeclspec -fno-rtti -fno-threadsafe-statics",
+    // nvcc only warns of these.
+    "-Wno-error=c++11-narrowing -Wno-register",
+];
+
+const CUDA: &[&str] = &[
+    "-U__HIP__ -U__HIPCC__ -U__HIP_DEVICE_COMPILE__",
+    "-U__HIP_MEMORY_SCOPE_SINGLETHREAD -U__HIP_MEMORY_SCOPE_WAVEFRONT -U__HIP_MEMORY_SCOPE_AGENT",
+    "-U__HIP_MEMORY_SCOPE_WORKGROUP -U__HIP_MEMORY_SCOPE_SYSTEM -U__HIP_MEMORY_SCOPE_CLUSTER",
+    "-D__CUDACC__ -D__CUDACC_RTC__ -D__CUDACC_VER_MAJOR__=12 -D__CUDACC_VER_MINOR__=9",
+];
+
+const OPENCL: &[&str] = &[
+    "-x cl -fdeclare-opencl-builtins -cl-fp32-correctly-rounded-divide-sqrt",
+    // In C99, a plain `inline` function would have no body of its own.
+    "-fgnu89-inline",
+    // The compilers that most OpenCL C was written for only warn of these.
+    "-Wno-error=incompatible-pointer-types -Wno-error=int-conversion",
+];
+
+/// The prelude hides the macros of images and pipes.
+const OPENCL_FEATURES: &[&str] = &[
+    "cl_khr_fp16",
+    "cl_khr_fp64",
+    "cl_khr_byte_addressable_store",
+    "cl_khr_global_int32_base_atomics",
+    "cl_khr_global_int32_extended_atomics",
+    "cl_khr_local_int32_base_atomics",
+    "cl_khr_local_int32_extended_atomics",
+    "cl_khr_int64_base_atomics",
+    "cl_khr_int64_extended_atomics",
+    "__opencl_c_fp64",
+    "__opencl_c_generic_address_space",
+    "__opencl_c_program_scope_global_variables",
+    "__opencl_c_atomic_order_acq_rel",
+    "__opencl_c_atomic_order_seq_cst",
+    "__opencl_c_atomic_scope_device",
+    "__opencl_c_atomic_scope_all_devices",
+    "__opencl_c_images",
+    "__opencl_c_read_write_images",
+];
+
+#[derive(Default)]
+pub(super) struct Command {
+    pub arguments: Vec<CString>,
+    /// Served at [`generated_header_path`].
+    pub generated_headers: Vec<String>,
+}
+
+impl Command {
+    fn push(&mut self, argument: impl AsRef<[u8]>) -> Result<(), CompileError> {
+        let has_nul = |_| CompileError::invalid(None, "a compiler option holds a NUL byte");
+        self.arguments.push(CString::new(argument.as_ref()).map_err(has_nul)?);
+        Ok(())
+    }
+
+    /// Only for our own text, since it splits at spaces.
+    fn push_words(&mut self, lines: &[&str]) -> Result<(), CompileError> {
+        lines.iter().flat_map(|line| line.split(' ')).try_for_each(|word| self.push(word))
+    }
+
+    fn include(&mut self, header: &str) -> Result<(), CompileError> {
+        self.push_words(&["-include", &format!("{HEADER_DIRECTORY}{header}")])
+    }
+
+    /// clang's own `-D` would come before the prelude. Each definition has a file to itself, so
+    /// that an open comment or a trailing backslash cannot reach the next one.
+    fn define(&mut self, Define { name, value }: &Define) -> Result<(), CompileError> {
+        let value = value.as_deref().unwrap_or("1");
+        let invalid = |why| CompileError::invalid(None, format!("cannot define {name:?}: {why}"));
+        let identifier = macro_identifier(name).ok_or_else(|| invalid("it is not a macro name"))?;
+        if value.contains(['\n', '\r', '\0']) {
+            return Err(invalid("its value must be one line of text"));
+        }
+        self.push_words(&["-include", &generated_header_path(self.generated_headers.len())])?;
+        self.generated_headers.push(format!(
+            "#undef {identifier}\n#line 1 \"<command line>\"\n#define {name} {value}"
+        ));
+        Ok(())
+    }
+}
+
+/// The identifier of `NAME` or `NAME(PARAMETERS)`.
+fn macro_identifier(name: &str) -> Option<&str> {
+    let is_word = |c: char| c.is_alphanumeric() || c == '_' || c == '$';
+    let (identifier, rest) = name.split_at(name.find(|c| !is_word(c)).unwrap_or(name.len()));
+    let parameters =
+        if rest.is_empty() { rest } else { rest.strip_prefix('(')?.strip_suffix(')')? };
+    let is_valid = identifier.starts_with(|c: char| !c.is_ascii_digit())
+        && parameters.chars().all(|c| is_word(c) || ", .".contains(c));
+    is_valid.then_some(identifier)
+}
+
+fn standard(options: &SourceOptions, known: &[&'static str]) -> Result<&'static str, CompileError> {
+    let wanted = options.standard.as_deref().unwrap_or(known[0]);
+    known.iter().copied().find(|name| name.eq_ignore_ascii_case(wanted)).ok_or_else(|| {
+        let known = known.join(", ");
+        CompileError::invalid(None, format!("unknown standard {wanted:?}; use one of {known}"))
+    })
+}
+
+pub(super) fn command_for(job: &UnitJob) -> Result<Command, CompileError> {
+    let (options, mut command) = (&job.options, Command::default());
+    command.push_words(COMMON)?;
+    match job.language {
+        Language::Cuda | Language::Hip => add_cuda_or_hip(&mut command, job)?,
+        Language::OpenCl => add_opencl(&mut command, options)?,
+        other => return Err(CompileError::internal(format!("clang cannot compile {other:?}"))),
+    }
+    if options.fast_math {
+        command.push_words(&["-fapprox-func -freciprocal-math"])?;
+    }
+    for directory in &options.include_directories {
+        command.push("-I")?;
+        // clang would replace a leading `=` with its system root.
+        let guard: &[u8] = if directory.as_bytes().starts_with(b"=") { b"./" } else { b"" };
+        command.push([guard, directory.as_bytes()].concat())?;
+    }
+    options.defines.iter().try_for_each(|define| command.define(define))?;
+    if job.language != Language::OpenCl {
+        // It comes after the definitions, because it reads NDEBUG.
+        command.include("assert.h")?;
+    }
+    Ok(command)
+}
+
+fn add_cuda_or_hip(command: &mut Command, job: &UnitJob) -> Result<(), CompileError> {
+    command.push_words(CUDA_AND_HIP)?;
+    command.push(format!("-std={}", standard(&job.options, CPP_STANDARDS)?))?;
+    command.push_words(&["-internal-isystem", HEADER_DIRECTORY.trim_end_matches('/')])?;
+    if job.language == Language::Hip {
+        return command.include("anywarp/hip_prelude.h");
+    }
+    command.push_words(CUDA)?;
+    let arch = job.options.cuda_arch.unwrap_or(DEFAULT_CUDA_ARCH);
+    command.push(format!("-D__CUDA_ARCH__={arch}"))?;
+    command.include("anywarp/cuda_prelude.h")
+}
+
+fn add_opencl(command: &mut Command, options: &SourceOptions) -> Result<(), CompileError> {
+    command.push_words(OPENCL)?;
+    command.push(format!("-cl-std={}", standard(options, OPENCL_STANDARDS)?))?;
+    command.push(format!("-cl-ext=-all,+{}", OPENCL_FEATURES.join(",+")))?;
+    // With pipes, `pipe` is a keyword, which it is not in the 1.2 code that the default must take.
+    if options.standard.is_some() {
+        command.push("-cl-ext=+__opencl_c_pipes")?;
+    }
+    if options.fast_math {
+        command.push("-D__FAST_RELAXED_MATH__")?;
+    }
+    command.include("anywarp/opencl_prelude.h")
+}

@@ -1,0 +1,144 @@
+//! The file system that clang sees: the job's source, our headers, and the disk.
+//!
+//! Each path on disk is read once, so the manifest describes exactly the bytes that were compiled.
+
+use std::collections::BTreeMap;
+use std::ffi::{OsStr, OsString};
+use std::fs::{self, File};
+use std::io::{self, Read};
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+
+use anywarp_core::portable::HEADER_DIRECTORY;
+use anywarp_core::{
+    CompileError, Dependency, Digest, Location, Manifest, Observed, UnitJob, limits,
+};
+
+use super::headers;
+use crate::shim::{Entry, Identity};
+
+/// What is not on disk lies on made-up devices, one for each way of numbering it.
+#[derive(Clone, Copy)]
+enum Device {
+    Source,
+    SourceAncestor,
+    WorkingDirectory,
+    Header,
+    HeaderDirectory,
+    GeneratedHeader,
+}
+
+impl Device {
+    fn identity(self, number: usize) -> Identity {
+        (u64::MAX - 16 - self as u64, number as u64)
+    }
+}
+
+/// The path of the header that is at `index` among a job's generated ones.
+pub(super) fn generated_header_path(index: usize) -> String {
+    format!("{HEADER_DIRECTORY}{index}")
+}
+
+pub(super) struct Files<'a> {
+    working_directory: &'a Path,
+    source_path: PathBuf,
+    source: &'a [u8],
+    generated_headers: &'a [String],
+    seen: BTreeMap<OsString, Entry>,
+    /// The first file that exists and could not be used. clang is told that it is absent.
+    failure: Option<CompileError>,
+}
+
+impl<'a> Files<'a> {
+    pub fn new(job: &'a UnitJob, source_path: &OsStr, generated_headers: &'a [String]) -> Self {
+        let working_directory = Path::new(&job.working_directory);
+        Self {
+            working_directory,
+            source_path: working_directory.join(source_path),
+            source: &job.source,
+            generated_headers,
+            seen: BTreeMap::new(),
+            failure: None,
+        }
+    }
+
+    pub fn look_up(&mut self, path: &[u8]) -> Entry {
+        let path = self.working_directory.join(OsStr::from_bytes(path));
+        if let Ok(name) = path.strip_prefix(HEADER_DIRECTORY) {
+            return name.to_str().and_then(|name| self.embedded(name)).unwrap_or(Entry::Absent);
+        }
+        // The source need not be on disk, and so neither need the directories above it.
+        match self.source_path.ancestors().position(|ancestor| ancestor == path) {
+            Some(0) => Entry::File(Device::Source.identity(0), self.source.to_vec()),
+            Some(height) => Entry::Directory(Device::SourceAncestor.identity(height)),
+            // clang always looks at this, which is no reason for a unit to depend on it.
+            None if path == self.working_directory => {
+                Entry::Directory(Device::WorkingDirectory.identity(0))
+            }
+            None => self.on_disk(path),
+        }
+    }
+
+    fn embedded(&self, name: &str) -> Option<Entry> {
+        if let Some(index) = headers::DIRECTORIES.iter().position(|known| *known == name) {
+            return Some(Entry::Directory(Device::HeaderDirectory.identity(index)));
+        }
+        if let Some((index, contents)) = headers::find(name) {
+            return Some(Entry::File(Device::Header.identity(index), contents.to_vec()));
+        }
+        let index: usize = name.parse().ok()?;
+        let contents = self.generated_headers.get(index)?.as_bytes();
+        Some(Entry::File(Device::GeneratedHeader.identity(index), contents.to_vec()))
+    }
+
+    fn on_disk(&mut self, path: PathBuf) -> Entry {
+        let entry = self.seen.entry(path.into()).or_insert_with_key(|path| {
+            read_entry(Path::new(path)).unwrap_or_else(|error| {
+                self.failure.get_or_insert(error);
+                Entry::Absent
+            })
+        });
+        entry.clone()
+    }
+
+    pub fn into_manifest(self) -> Result<Manifest, CompileError> {
+        if let Some(error) = self.failure {
+            return Err(error);
+        }
+        let dependency = |(path, entry)| {
+            let observed = match entry {
+                Entry::Absent => Observed::Absent,
+                Entry::Directory(_) => Observed::Directory,
+                Entry::File(_, contents) => Observed::File(Digest::of_bytes(&contents)),
+            };
+            Dependency { path, observed }
+        };
+        Ok(Manifest { dependencies: self.seen.into_iter().map(dependency).collect() })
+    }
+}
+
+fn read_entry(path: &Path) -> Result<Entry, CompileError> {
+    let Ok(metadata) = fs::metadata(path) else { return Ok(Entry::Absent) };
+    let identity = (metadata.dev(), metadata.ino());
+    if metadata.is_dir() {
+        return Ok(Entry::Directory(identity));
+    }
+    let location = || Location { file: path.to_string_lossy().into_owned(), line: 0, column: 0 };
+    let unreadable = |error: io::Error| {
+        CompileError::invalid(Some(location()), format!("cannot read this header: {error}"))
+    };
+    // A pipe or device could block for ever, and could not be checked again.
+    if !metadata.is_file() {
+        return Err(unreadable(io::Error::other("it is not a regular file")));
+    }
+    let mut contents = Vec::new();
+    if metadata.len() <= limits::SOURCE_BYTES {
+        let file = File::open(path).map_err(unreadable)?;
+        file.take(limits::SOURCE_BYTES + 1).read_to_end(&mut contents).map_err(unreadable)?;
+    }
+    if metadata.len().max(contents.len() as u64) > limits::SOURCE_BYTES {
+        return Err(super::too_large(location()));
+    }
+    Ok(Entry::File(identity, contents))
+}

@@ -1,0 +1,78 @@
+//! Front ends: a job's source to LLVM IR in that source's own dialect.
+
+mod arguments;
+mod files;
+mod headers;
+mod llvm_ir;
+mod report;
+
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+
+use anywarp_core::{CompileError, Diagnostic, Language, Location, Manifest, UnitJob, limits};
+use anywarp_llvm::{Context, Module};
+
+use crate::shim;
+pub(crate) use report::{KernelSource, ParameterSource};
+
+/// What a front end hands to the importer.
+pub(crate) struct Parsed<'c> {
+    pub module: Module<'c>,
+    /// The source file as a whole, for messages that have no better place.
+    pub file: Location,
+    /// What the source says about its kernels. IR has no source, so there it is empty.
+    pub kernels: Vec<KernelSource>,
+    pub warnings: Vec<Diagnostic>,
+}
+
+pub(crate) fn parse<'c>(
+    context: &'c Context,
+    job: &UnitJob,
+) -> Result<(Parsed<'c>, Manifest), CompileError> {
+    let path = match job.path.as_bytes() {
+        b"" => OsStr::new("<source>"),
+        // clang would read standard input.
+        b"-" => OsStr::new("./-"),
+        _ => &job.path,
+    };
+    let file = Location { file: path.to_string_lossy().into_owned(), line: 0, column: 0 };
+    check_source(&job.source, &file)?;
+    if job.language == Language::LlvmIr {
+        let module = llvm_ir::parse(context, &job.source, &file)?;
+        let parsed = Parsed { module, file, kernels: Vec::new(), warnings: Vec::new() };
+        return Ok((parsed, Manifest::default()));
+    }
+
+    let command = arguments::command_for(job)?;
+    let mut files = files::Files::new(job, path, &command.generated_headers);
+    let (module, report) =
+        shim::run_clang(context, &command.arguments, path.as_bytes(), &mut |at| files.look_up(at));
+    let manifest = files.into_manifest()?;
+    let (kernels, diagnostics) = report::read(&report)?;
+    match module {
+        Some(module) => Ok((Parsed { module, file, kernels, warnings: diagnostics }, manifest)),
+        None => Err(report::failure(diagnostics)),
+    }
+}
+
+fn check_source(source: &[u8], file: &Location) -> Result<(), CompileError> {
+    if source.len() as u64 > limits::SOURCE_BYTES {
+        return Err(too_large(file.clone()));
+    }
+    // Left to the parsers, such text gives a warning for each of its NUL bytes and no cause.
+    match source {
+        [0xFF, 0xFE, ..]
+        | [0xFE, 0xFF, ..]
+        | [1..=255, 0, 1..=255, 0, ..]
+        | [0, 1..=255, 0, 1..=255, ..] => {
+            let message = "the source is encoded as UTF-16 or UTF-32; save it as UTF-8";
+            Err(CompileError::invalid(Some(file.clone()), message))
+        }
+        _ => Ok(()),
+    }
+}
+
+fn too_large(file: Location) -> CompileError {
+    let message = format!("a source file may have at most {} MiB", limits::SOURCE_BYTES >> 20);
+    CompileError::limit(Some(file), message)
+}

@@ -1,0 +1,156 @@
+//! Symbols and conventions: a unit exports only its kernels, and says nothing about any target.
+
+use anywarp_core::CompileError;
+use anywarp_core::portable::{KERNEL_ATTRIBUTE, UNSUPPORTED_ATTRIBUTE};
+use anywarp_llvm::{AttributePlace, Linkage, Module, Opcode, Ordering, Value};
+
+use super::{all_instructions, names, run_passes, state};
+
+const C_CONVENTION: u32 = 0;
+
+/// The dialects' names for scopes no wider than a block. All others become the whole system.
+const BLOCK_SCOPES: &[&str] = &[
+    "block",
+    "singlethread",
+    "singlethread-one-as",
+    "subgroup",
+    "wavefront",
+    "wavefront-one-as",
+    "workgroup",
+    "workgroup-one-as",
+];
+
+/// Leaves only functions and variables, which are reached by plain calls and addresses.
+pub(super) fn resolve_symbols(module: &Module<'_>) -> Result<(), CompileError> {
+    let unsupported = |what| CompileError::unsupported(None, format!("{what} is not supported"));
+    if module.has_top_level_assembly() {
+        return Err(unsupported("assembly outside a function"));
+    }
+    if module.has_ifuncs() {
+        return Err(unsupported("an `ifunc`"));
+    }
+    refuse_constructors(module)?;
+    for global in module.globals() {
+        let name = global.name();
+        // The lists of symbols to keep, and the mark by which HIP's host code finds a unit.
+        if name.starts_with("llvm.") || name.starts_with("__hip_cuid_") {
+            global.replace_with(global.ty().poison());
+        }
+    }
+    for alias in module.aliases() {
+        let target = alias.operand(0);
+        alias.replace_all_uses_with(target);
+        // Some producers export a kernel only through an alias.
+        if target.is_function() && is_local(target) && !is_local(alias) {
+            let name = alias.name();
+            alias.set_name("");
+            target.set_name(&name);
+            target.set_linkage(Linkage::LLVMExternalLinkage);
+        }
+        alias.set_linkage(Linkage::LLVMInternalLinkage);
+    }
+    // Nothing in a kernel can throw.
+    if all_instructions(module).any(|instruction| instruction.is(Opcode::LLVMInvoke)) {
+        run_passes(module, "function(lower-invoke,unreachableblockelim)")?;
+    }
+    Ok(())
+}
+
+fn is_local(global: Value<'_>) -> bool {
+    matches!(global.linkage(), Linkage::LLVMInternalLinkage | Linkage::LLVMPrivateLinkage)
+}
+
+fn refuse_constructors(module: &Module<'_>) -> Result<(), CompileError> {
+    for (list, kind) in [("llvm.global_ctors", "constructor"), ("llvm.global_dtors", "destructor")]
+    {
+        let entries = module.global(list).and_then(Value::initialiser);
+        let function = entries.and_then(|entries| entries.constant_member(0)?.constant_member(1));
+        let Some(function) = function.filter(|function| !function.is_zero()) else { continue };
+        let location = function.is_function().then(|| first_line(function)).flatten();
+        let message = format!(
+            "a global {kind} is not supported; a device variable must have a constant initialiser \
+             and no destructor"
+        );
+        return Err(CompileError::unsupported(location, message));
+    }
+    Ok(())
+}
+
+/// clang's own constructor has no line, and calls one function for each variable.
+fn first_line(function: Value<'_>) -> Option<anywarp_core::Location> {
+    let own_line = |function: Value<'_>| {
+        names::definition(function)
+            .or_else(|| function.instructions().into_iter().find_map(names::location))
+    };
+    let callees = function.instructions().into_iter().filter_map(Value::callee);
+    [function].into_iter().chain(callees).find_map(own_line)
+}
+
+pub(super) fn unify_conventions(module: &Module<'_>) -> Result<(), CompileError> {
+    for global in module.globals() {
+        if global.is_thread_local() {
+            let message =
+                format!("`{}` is thread-local, which is not supported", names::source_name(global));
+            return Err(CompileError::unsupported(names::some_use(global), message));
+        }
+        global.clear_object_file_properties();
+        // An unused variable of the state is kept, since it belongs to the module's interface.
+        if !global.is_declaration() && !state::is_mutable(global) {
+            global.internalise();
+        }
+    }
+    for function in module.functions().into_iter().filter(|function| !function.is_intrinsic()) {
+        function.clear_object_file_properties();
+        unify_call(function);
+        let is_kernel = function.attribute(AttributePlace::Function, KERNEL_ATTRIBUTE).is_some();
+        match is_kernel || function.is_declaration() {
+            true => function.set_linkage(Linkage::LLVMExternalLinkage),
+            false => function.internalise(),
+        }
+        // clang forbids inlining in unoptimised builds, and in kernels and OpenCL's twins of them.
+        let is_unoptimised = function.attribute(AttributePlace::Function, "optnone").is_some();
+        if is_unoptimised || is_kernel || function.name().starts_with("__clang_ocl_kern_imp_") {
+            function.remove_attribute(AttributePlace::Function, "optnone");
+            function.remove_attribute(AttributePlace::Function, "noinline");
+        }
+        // clang says this of all OpenCL C without checking, and we run recursion.
+        function.remove_attribute(AttributePlace::Function, "norecurse");
+    }
+
+    let context = module.context();
+    let block_scopes: Vec<_> = BLOCK_SCOPES.iter().map(|name| context.sync_scope(name)).collect();
+    for instruction in all_instructions(module) {
+        if instruction.is(Opcode::LLVMCall) {
+            unify_call(instruction);
+            instruction.clear_tail_call();
+        } else if is_atomic(instruction) {
+            let in_block = block_scopes.contains(&instruction.sync_scope());
+            instruction.set_sync_scope(context.sync_scope(if in_block { "block" } else { "" }));
+        }
+    }
+    Ok(())
+}
+
+/// Of a function or a call.
+fn unify_call(value: Value<'_>) {
+    value.set_calling_convention(C_CONVENTION);
+    let place = AttributePlace::Function;
+    let keys = value.attributes(place).into_iter().filter_map(|attribute| attribute.as_string());
+    for (key, _) in keys.filter(|(key, _)| key != KERNEL_ATTRIBUTE && key != UNSUPPORTED_ATTRIBUTE)
+    {
+        value.remove_attribute(place, &key);
+    }
+    for name in ["ssp", "sspreq", "sspstrong", "uwtable", "nonlazybind"] {
+        value.remove_attribute(place, name);
+    }
+}
+
+fn is_atomic(instruction: Value<'_>) -> bool {
+    match instruction.opcode() {
+        Some(Opcode::LLVMFence | Opcode::LLVMAtomicRMW | Opcode::LLVMAtomicCmpXchg) => true,
+        Some(Opcode::LLVMLoad | Opcode::LLVMStore) => {
+            instruction.ordering() != Ordering::LLVMAtomicOrderingNotAtomic
+        }
+        _ => false,
+    }
+}

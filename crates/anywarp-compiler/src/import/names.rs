@@ -1,0 +1,39 @@
+//! Symbols and instructions as their source has them, for signatures and messages.
+
+use anywarp_core::Location;
+use anywarp_core::portable::HEADER_DIRECTORY;
+use anywarp_llvm::{SourceLine, Value};
+use cpp_demangle::{DemangleOptions, Symbol};
+
+/// The qualified name, without parameters. A name that is not mangled is returned as it is.
+pub(super) fn source_name(global: Value<'_>) -> String {
+    let symbol = global.name();
+    // Without the prefix, a name such as `f` would be read as a type.
+    let parsed = symbol.starts_with("_Z").then(|| Symbol::new(symbol.as_str()).ok()).flatten();
+    let options = DemangleOptions::new().no_params().no_return_type();
+    parsed.and_then(|parsed| parsed.demangle(&options).ok()).unwrap_or_else(|| symbol.clone())
+}
+
+fn in_user_source(SourceLine { file, line, column }: SourceLine) -> Option<Location> {
+    (line > 0 && !file.starts_with(HEADER_DIRECTORY)).then_some(Location { file, line, column })
+}
+
+/// The innermost line of the user's source that an instruction comes from.
+pub(super) fn location(instruction: Value<'_>) -> Option<Location> {
+    instruction.source_lines().into_iter().find_map(in_user_source)
+}
+
+pub(super) fn definition(function: Value<'_>) -> Option<Location> {
+    function.definition_line().and_then(in_user_source)
+}
+
+/// Some line of the user's source that uses a function or variable. Line tables do not say where
+/// variables and declarations are.
+pub(super) fn some_use(global: Value<'_>) -> Option<Location> {
+    let users = global.users().into_iter().flat_map(|user| match user.constant_opcode() {
+        Some(_) => user.users(),
+        None => vec![user],
+    });
+    let places = users.filter(|user| user.is_instruction()).filter_map(location);
+    places.min_by_key(|place| (place.line, place.column))
+}

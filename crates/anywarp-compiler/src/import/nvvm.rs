@@ -1,0 +1,136 @@
+//! NVVM intrinsics that have a portable meaning. The others stay, for a back end to refuse.
+
+use anywarp_core::limits::WARP_LANES;
+use anywarp_llvm::{IntTest, Module, Ordering, Value};
+
+use super::builtins::Builtins;
+use super::{declarations, direct_calls, replace_call};
+
+pub(super) fn translate(module: &Module<'_>) {
+    for function in declarations(module).filter(|function| function.is_intrinsic()) {
+        let symbol = function.name();
+        let Some(name) = symbol.strip_prefix("llvm.nvvm.") else { continue };
+        let parts: Vec<&str> = name.split('.').collect();
+        for call in direct_calls(function) {
+            if let Some(result) = build(&Builtins::before(module, call), &parts, call) {
+                replace_call(call, result);
+            }
+        }
+    }
+}
+
+/// The verifier has checked the arguments of `call` against the intrinsic that `name` spells.
+fn build<'c>(builtins: &Builtins<'_, 'c>, name: &[&str], call: Value<'c>) -> Option<Value<'c>> {
+    let (builder, arguments) = (&builtins.builder, call.arguments());
+    let fence = |scope| {
+        let order = Ordering::LLVMAtomicOrderingSequentiallyConsistent;
+        builder.fence(order, builder.context().sync_scope(scope))
+    };
+    // The forms without `sync` take no mask, and act on the lanes that happen to be together.
+    let with_active_mask = || [&[builtins.call("warp.active", &[])], &arguments[..]].concat();
+    Some(match name {
+        ["read", "ptx", "sreg", register @ ..] => special_register(builtins, register)?,
+        // All threads take part, so it does not matter which of the block's barriers this is.
+        ["barrier", "cta", "sync", .., "all"] => builtins.call("barrier", &[]),
+        ["barrier", "cta", "red", reduction, .., "all"] => {
+            let count = |predicate| builtins.call("barrier.count", &[predicate]);
+            match *reduction {
+                "popc" => count(arguments[1]),
+                "or" => builder.is_non_zero(count(arguments[1])),
+                "and" => builder.not(builder.is_non_zero(count(builder.not(arguments[1])))),
+                _ => return None,
+            }
+        }
+        ["bar", "warp", "sync"] => builtins.call("warp.sync", &arguments),
+        ["activemask"] => builtins.call("warp.active", &[]),
+        ["membar", "cta"] => fence("block"),
+        ["membar", "gl" | "sys"] => fence(""),
+        ["vote", mode, "sync"] => vote(builtins, mode, &arguments)?,
+        ["vote", mode] => vote(builtins, mode, &with_active_mask())?,
+        ["shfl", "sync", mode, _] => shuffle(builtins, mode, &arguments, call)?,
+        ["shfl", mode, _] => shuffle(builtins, mode, &with_active_mask(), call)?,
+        _ => return None,
+    })
+}
+
+fn special_register<'c>(builtins: &Builtins<'_, 'c>, register: &[&str]) -> Option<Value<'c>> {
+    let (builder, context) = (&builtins.builder, builtins.builder.context());
+    let read = |name: &str| builtins.call(name, &[]);
+    let from_lane = |bits: u32| builder.shl(context.const_i32(bits), read("lane.id"));
+    Some(match register {
+        [kind, axis @ ("x" | "y" | "z")] => match *kind {
+            "tid" => read(&format!("thread.id.{axis}")),
+            "ntid" => read(&format!("block.dim.{axis}")),
+            "ctaid" => read(&format!("block.id.{axis}")),
+            "nctaid" => read(&format!("grid.dim.{axis}")),
+            _ => return None,
+        },
+        ["laneid"] => read("lane.id"),
+        ["warpsize"] => context.const_i32(WARP_LANES),
+        ["dynamic_smem_size"] => read("shared.dynamic.size"),
+        ["lanemask", "eq"] => from_lane(1),
+        ["lanemask", "ge"] => from_lane(!0),
+        ["lanemask", "gt"] => from_lane(!1),
+        ["lanemask", "lt"] => builder.not(from_lane(!0)),
+        ["lanemask", "le"] => builder.not(from_lane(!1)),
+        _ => return None,
+    })
+}
+
+fn vote<'c>(builtins: &Builtins<'_, 'c>, mode: &str, arguments: &[Value<'c>]) -> Option<Value<'c>> {
+    let (builder, &[mask, predicate]) = (&builtins.builder, arguments) else { return None };
+    let ballot = |predicate| builtins.call("warp.ballot", &[mask, predicate]);
+    let any = |predicate| builder.is_non_zero(ballot(predicate));
+    Some(match mode {
+        "ballot" => ballot(predicate),
+        "any" => any(predicate),
+        "all" => builder.not(any(builder.not(predicate))),
+        "uni" => builder.not(builder.and(any(predicate), any(builder.not(predicate)))),
+        _ => return None,
+    })
+}
+
+/// PTX's `shfl`. Bits 8 to 12 of `control` select a lane's segment, and bits 0 to 4 clamp the
+/// source within it. The result may be paired with whether the source was in range.
+fn shuffle<'c>(
+    builtins: &Builtins<'_, 'c>,
+    mode: &str,
+    arguments: &[Value<'c>],
+    call: Value<'c>,
+) -> Option<Value<'c>> {
+    let (builder, &[mask, value, n, control]) = (&builtins.builder, arguments) else { return None };
+    let int = |value| builder.context().const_i32(value);
+    let bits = builder.bitcast(value, builder.context().int(32));
+    let exchange = |mode: &str, n, width| {
+        let moved = builtins.call(&format!("warp.shuffle.{mode}"), &[mask, bits, n, int(width)]);
+        builder.bitcast(moved, value.ty())
+    };
+
+    let clamp = if mode == "up" { 0 } else { 31 };
+    let is_width = |width: &u32| control.as_u64() == Some((((32 - width) << 8) | clamp).into());
+    let width = [1, 2, 4, 8, 16, 32].into_iter().find(is_width);
+    if let Some(width) = width.filter(|_| call.ty() == value.ty()) {
+        return Some(exchange(if mode == "bfly" { "xor" } else { mode }, n, width));
+    }
+
+    let (lane, n) = (builtins.call("lane.id", &[]), builder.and(n, int(31)));
+    let segment_mask = builder.and(builder.lshr(control, int(8)), int(31));
+    let first = builder.and(lane, segment_mask);
+    let in_segment =
+        |offset| builder.or(first, builder.and(offset, builder.xor(segment_mask, int(31))));
+    let (source, test) = match mode {
+        "up" => (builder.sub(lane, n), IntTest::LLVMIntSGE),
+        "down" => (builder.add(lane, n), IntTest::LLVMIntSLE),
+        "bfly" => (builder.xor(lane, n), IntTest::LLVMIntSLE),
+        "idx" => (in_segment(n), IntTest::LLVMIntSLE),
+        _ => return None,
+    };
+    let in_range = builder.icmp(test, source, in_segment(control));
+    let result = exchange("idx", builder.select(in_range, source, lane), WARP_LANES);
+    Some(match call.ty() == value.ty() {
+        true => result,
+        false => {
+            builder.insert_value(builder.insert_value(call.ty().poison(), result, 0), in_range, 1)
+        }
+    })
+}

@@ -1,0 +1,176 @@
+//! Where variables live: in the image, in the module's state, or in a block's shared memory.
+
+use anywarp_core::{AddressSpace, CompileError, Global, Relocation, StateLayout, cpu_abi, limits};
+use anywarp_llvm::{Module, Value};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::builtins::Builtins;
+use super::initialiser::{Initialiser, variables_in};
+use super::{names, refusal};
+use crate::shim::expand_constant_users;
+
+/// What `anywarp.shared.dynamic` promises.
+pub(super) const DYNAMIC_SHARED_ALIGN: u64 = 128;
+
+fn is_shared(variable: Value<'_>) -> bool {
+    variable.ty().address_space() == Some(AddressSpace::Shared as u32)
+}
+
+/// Whether a kernel or the host may change a variable that outlives a launch.
+pub(super) fn is_mutable(variable: Value<'_>) -> bool {
+    !is_shared(variable) && (!variable.is_read_only() || variable.is_externally_initialised())
+}
+
+/// The guard of a static local variable that has a dynamic initialiser.
+fn is_guard(variable: Value<'_>) -> bool {
+    variable.name().starts_with("_ZGV")
+}
+
+fn about(variable: Value<'_>, complaint: &str) -> String {
+    format!("`{}` {complaint}", names::source_name(variable))
+}
+
+fn unsupported(variable: Value<'_>, complaint: &str) -> CompileError {
+    CompileError::unsupported(names::some_use(variable), about(variable, complaint))
+}
+
+pub(super) fn lay_out(module: &Module<'_>) -> Result<StateLayout, CompileError> {
+    let members = state_members(module)?;
+    let (state, offsets) = describe(module, &members)?;
+    // Now that they are described, the members must stop using each other.
+    members.iter().for_each(|member| member.set_initialiser(member.value_type().zero()));
+
+    for variable in module.globals() {
+        if let Some(&offset) = offsets.get(&variable) {
+            replace_address(module, variable, "state", offset);
+        } else if is_shared(variable) {
+            import_shared(module, variable)?;
+        } else if is_guard(variable) {
+            refuse_users(module, variable, "a static variable must have a constant initialiser");
+        } else if variable.is_declaration() {
+            refuse_users(module, variable, &about(variable, "is declared, but never defined"));
+        }
+    }
+    Ok(state)
+}
+
+/// The variables that are mutable, hold an address or have their address held, in module order.
+fn state_members<'c>(module: &Module<'c>) -> Result<Vec<Value<'c>>, CompileError> {
+    let (mut variables, mut members) = (module.globals(), FxHashSet::default());
+    for &variable in &variables {
+        let Some(initialiser) = variable.initialiser().filter(|_| !is_shared(variable)) else {
+            continue;
+        };
+        let targets = variables_in(initialiser);
+        if let Some(&target) = targets.iter().find(|&&to| is_shared(to) || to.is_declaration()) {
+            let why = if is_shared(target) { "is in shared memory" } else { "is never defined" };
+            let complaint =
+                format!("starts with an address that is unknown: {}", about(target, why));
+            return Err(unsupported(variable, &complaint));
+        }
+        if (is_mutable(variable) && !is_guard(variable)) || !targets.is_empty() {
+            members.insert(variable);
+        }
+        members.extend(targets);
+    }
+    variables.retain(|variable| members.contains(variable));
+    Ok(variables)
+}
+
+fn describe<'c>(
+    module: &Module<'c>,
+    members: &[Value<'c>],
+) -> Result<(StateLayout, FxHashMap<Value<'c>, u64>), CompileError> {
+    let (layout, mut state, mut offsets) =
+        (module.layout(), StateLayout::default(), FxHashMap::default());
+    for &member in members {
+        let limit =
+            |text: String| CompileError::limit(names::some_use(member), about(member, &text));
+        let ty = member.value_type();
+        let align = u64::from(member.alignment().max(layout.align_of(ty)));
+        if align > cpu_abi::ALIGN {
+            return Err(limit(format!("needs an alignment above {} bytes", cpu_abi::ALIGN)));
+        }
+        let (offset, size) = (state.size.next_multiple_of(align), layout.size_of(ty));
+        // An empty variable still has an address of its own.
+        (state.size, state.align) = (offset.saturating_add(size.max(1)), state.align.max(align));
+        if state.size > limits::STATE_BYTES {
+            let most = limits::STATE_BYTES >> 30;
+            return Err(limit(format!("takes the module's variables past {most} GiB")));
+        }
+        let name = names::source_name(member);
+        state.globals.push(Global { name, offset, size, initialiser: Vec::new() });
+        offsets.insert(member, offset);
+    }
+    for (&member, global) in members.iter().zip(&mut state.globals) {
+        let value = member.initialiser().unwrap_or_else(|| member.value_type().zero());
+        let Initialiser { bytes, addresses } = Initialiser::of(layout, value).map_err(|part| {
+            unsupported(member, &format!("starts with a value that cannot be computed: {part}"))
+        })?;
+        global.initialiser = bytes;
+        // Each address is that of a member, by the definition of the members.
+        state.relocations.extend(addresses.iter().map(|address| Relocation {
+            at: global.offset + address.at,
+            target: address.offset.wrapping_add_unsigned(offsets[&address.variable]),
+        }));
+    }
+    Ok((state, offsets))
+}
+
+fn import_shared<'c>(module: &Module<'c>, variable: Value<'c>) -> Result<(), CompileError> {
+    match variable.initialiser() {
+        None if u64::from(variable.alignment()) > DYNAMIC_SHARED_ALIGN => {
+            let complaint = format!("needs an alignment above {DYNAMIC_SHARED_ALIGN} bytes");
+            refuse_users(module, variable, &about(variable, &complaint));
+        }
+        None => replace_address(module, variable, "shared.dynamic", 0),
+        // Some producers write zeros for no initialiser, and NVIDIA's back end ignores them too.
+        Some(value) if value.is_undef() || value.is_zero() => {
+            variable.set_initialiser(value.ty().undef());
+            variable.set_read_only(false);
+            expand_constant_users(variable);
+        }
+        Some(_) => {
+            return Err(unsupported(variable, "is shared, so it cannot have an initialiser"));
+        }
+    }
+    Ok(())
+}
+
+/// Gives each instruction that uses `variable` the address that `address_for` makes for it, and
+/// erases the variable. No initialiser may hold its address.
+fn replace_uses<'c>(variable: Value<'c>, mut address_for: impl FnMut(Value<'c>) -> Value<'c>) {
+    expand_constant_users(variable);
+    let mut seen = FxHashSet::default();
+    for user in variable.users().into_iter().filter(|&u| u.is_instruction() && seen.insert(u)) {
+        let address = address_for(user);
+        for index in (0..user.operand_count()).filter(|&index| user.operand(index) == variable) {
+            user.set_operand(index, address);
+        }
+    }
+    variable.replace_with(variable.ty().poison());
+}
+
+/// Moves `variable` to `offset` bytes from the address that the built-in `base` gives.
+fn replace_address<'c>(module: &Module<'c>, variable: Value<'c>, base: &str, offset: u64) {
+    let (ty, mut addresses) = (variable.ty(), FxHashMap::default());
+    replace_uses(variable, |user| {
+        let function = user.block().function();
+        *addresses.entry(function).or_insert_with(|| {
+            let start = function.entry_block().and_then(|entry| entry.first_ordinary());
+            let builtins = Builtins::before(module, start.unwrap_or(user));
+            let address =
+                builtins.builder.add_constant_bytes(builtins.call(base, &[]), offset as i64);
+            builtins.builder.pointer_cast(address, ty)
+        })
+    });
+}
+
+fn refuse_users<'c>(module: &Module<'c>, variable: Value<'c>, message: &str) {
+    // Not null, which would let an optimiser delete the path, and the refusal with it.
+    let address = module.context().const_i64(cpu_abi::ALIGN).constant_to_pointer(variable.ty());
+    replace_uses(variable, |user| {
+        refusal::at(module, user, message);
+        address
+    });
+}

@@ -1,0 +1,171 @@
+//! Safe calls into the C++ shim, whose interface is `shim/shim.h`.
+
+use std::ffi::{CString, c_char, c_void};
+
+use anywarp_llvm::{Context, Module, Value};
+
+#[repr(C)]
+struct Bytes {
+    start: *const u8,
+    length: usize,
+}
+
+impl Bytes {
+    fn lend(bytes: &[u8]) -> Self {
+        Self { start: bytes.as_ptr(), length: bytes.len() }
+    }
+
+    /// # Safety
+    ///
+    /// The bytes must stay valid while the result is in use.
+    unsafe fn view(&self) -> &[u8] {
+        match self.length {
+            0 => &[],
+            // SAFETY: the caller promises that the bytes are valid.
+            length => unsafe { std::slice::from_raw_parts(self.start, length) },
+        }
+    }
+}
+
+#[repr(C)]
+struct Sink<'a> {
+    buffer: &'a mut Vec<u8>,
+    append: extern "C" fn(&mut Vec<u8>, Bytes),
+}
+
+impl<'a> Sink<'a> {
+    fn new(buffer: &'a mut Vec<u8>) -> Self {
+        extern "C" fn append(buffer: &mut Vec<u8>, bytes: Bytes) {
+            // SAFETY: the shim lends the bytes for the length of this call.
+            buffer.extend_from_slice(unsafe { bytes.view() });
+        }
+        Self { buffer, append }
+    }
+}
+
+#[repr(u32)]
+enum EntryKind {
+    Absent,
+    Directory,
+    File,
+}
+
+#[repr(C)]
+struct RawEntry {
+    kind: EntryKind,
+    device: u64,
+    inode: u64,
+    contents: Bytes,
+}
+
+#[repr(C)]
+struct RawFiles {
+    state: *mut c_void,
+    look_up: extern "C" fn(*mut c_void, Bytes) -> RawEntry,
+}
+
+#[repr(C)]
+pub(crate) struct LinkResult {
+    pub succeeded: bool,
+    pub can_run_again: bool,
+}
+
+#[allow(improper_ctypes, reason = "C++ only hands the sink's buffer back")]
+unsafe extern "C" {
+    fn anywarp_clang_compile(
+        context: *mut c_void,
+        arguments: *const *const c_char,
+        count: usize,
+        path: Bytes,
+        files: RawFiles,
+        report: Sink<'_>,
+    ) -> *mut c_void;
+    fn anywarp_expand_constant_users(constant: *mut c_void);
+    fn anywarp_lld_link(arguments: *const *const c_char, count: usize, log: Sink<'_>)
+    -> LinkResult;
+}
+
+/// A device and an inode: equal for two paths exactly when they name the same thing.
+pub(crate) type Identity = (u64, u64);
+
+/// What lies at a path.
+#[derive(Clone)]
+pub(crate) enum Entry {
+    Absent,
+    Directory(Identity),
+    File(Identity, Vec<u8>),
+}
+
+/// Answers clang's questions, and keeps the files that it is reading.
+struct FileServer<'a> {
+    look_up: &'a mut dyn FnMut(&[u8]) -> Entry,
+    lent: Vec<Vec<u8>>,
+}
+
+extern "C" fn serve_file(server: *mut c_void, path: Bytes) -> RawEntry {
+    // SAFETY: `run_clang` lends its server to the shim alone, and the shim lends the path for the
+    // length of this call.
+    let (server, path) = unsafe { (&mut *server.cast::<FileServer<'_>>(), path.view()) };
+    let (kind, (device, inode), contents) = match (server.look_up)(path) {
+        Entry::Absent => (EntryKind::Absent, (0, 0), Bytes::lend(&[])),
+        Entry::Directory(identity) => (EntryKind::Directory, identity, Bytes::lend(&[])),
+        Entry::File(identity, mut bytes) => {
+            // clang's lexer stops at a NUL just past the end.
+            bytes.push(0);
+            let contents = Bytes { start: bytes.as_ptr(), length: bytes.len() - 1 };
+            server.lent.push(bytes);
+            (EntryKind::File, identity, contents)
+        }
+    };
+    RawEntry { kind, device, inode, contents }
+}
+
+/// Compiles `path` with `clang -cc1` arguments. Returns the module unless there was an error, and
+/// a report in JSON.
+pub(crate) fn run_clang<'c>(
+    context: &'c Context,
+    arguments: &[CString],
+    path: &[u8],
+    look_up: &mut dyn FnMut(&[u8]) -> Entry,
+) -> (Option<Module<'c>>, Vec<u8>) {
+    let pointers: Vec<_> = arguments.iter().map(|argument| argument.as_ptr()).collect();
+    let mut server = FileServer { look_up, lent: Vec::new() };
+    let files = RawFiles { state: (&raw mut server).cast(), look_up: serve_file };
+    let mut report = Vec::new();
+    // SAFETY: all that is lent outlives the call, and the shim keeps none of it. The shim gives up
+    // the module, which it made in `context`.
+    let module = unsafe {
+        let raw = anywarp_clang_compile(
+            context.as_raw(),
+            pointers.as_ptr(),
+            pointers.len(),
+            Bytes::lend(path),
+            files,
+            Sink::new(&mut report),
+        );
+        Module::from_raw(context, raw)
+    };
+    (module, report)
+}
+
+/// Makes every instruction that uses `global` through a constant use it directly.
+pub(crate) fn expand_constant_users(global: Value<'_>) {
+    if global.is_constant() {
+        // SAFETY: the handle is live, and is a constant as the shim requires.
+        unsafe { anywarp_expand_constant_users(global.as_raw()) }
+    }
+}
+
+/// Runs lld, and returns what it printed as well.
+///
+/// # Safety
+///
+/// No other thread may be running lld, and no earlier run may have cleared `can_run_again`.
+pub(crate) unsafe fn run_lld(arguments: &[CString]) -> (LinkResult, Vec<u8>) {
+    let pointers: Vec<_> = arguments.iter().map(|argument| argument.as_ptr()).collect();
+    let mut log = Vec::new();
+    // SAFETY: the arguments and the log outlive the call, and the caller has lld to itself.
+    let result =
+        unsafe { anywarp_lld_link(pointers.as_ptr(), pointers.len(), Sink::new(&mut log)) };
+    (result, log)
+}
