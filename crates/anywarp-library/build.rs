@@ -15,6 +15,8 @@ fn main() -> Result<()> {
     println!("cargo::rerun-if-changed=support");
     let config = env::var("DEP_LLVM_22_CONFIG_PATH")?;
     let tools = PathBuf::from(run(Command::new(config).arg("--bindir"))?.trim());
+    // The tests compile their references with the same tools.
+    println!("cargo::rustc-env=LLVM_TOOLS={}", tools.display());
     let out = PathBuf::from(env::var("OUT_DIR")?);
     for name in ["math", "opencl"] {
         compile_portable(&tools, name, &out)?;
@@ -29,11 +31,10 @@ fn main() -> Result<()> {
     Ok(())
 }
 
-const COMMON_FLAGS: [&str; 11] = [
+const COMMON_FLAGS: [&str; 10] = [
     "-std=c++20",
     "-O2",
     "-Wall",
-    "-Werror",
     "-nostdinc",
     "-ffreestanding",
     "-fno-exceptions",

@@ -16,6 +16,9 @@ using f16 = _Float16;
 using f32 = float;
 using f64 = double;
 
+// `&` and `|` on conditions are meant: `&&` and `||` are branches.
+#pragma clang diagnostic ignored "-Wbitwise-instead-of-logical"
+
 #define INLINE static inline __attribute__((always_inline, unused))
 #define GENERIC template <class T> INLINE
 #define rarely(condition) __builtin_expect(condition, 0)

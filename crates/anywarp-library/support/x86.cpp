@@ -9,7 +9,7 @@ using u128 = unsigned __int128;
 
 namespace {
 
-using Chunk = u8 __attribute__((vector_size(16), aligned(1)));
+typedef u8 Chunk __attribute__((vector_size(16), aligned(1)));
 
 int bit_length(u128 x) { return 128 - __builtin_clzg(x, 128); }
 
