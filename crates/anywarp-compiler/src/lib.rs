@@ -7,6 +7,7 @@
 mod frontend;
 mod import;
 mod lld;
+mod passes;
 mod shim;
 mod target;
 

@@ -28,6 +28,7 @@ mod builder;
 mod context;
 mod dialect;
 mod foreign;
+mod function;
 mod instruction;
 mod layout;
 mod lazy;

@@ -19,6 +19,8 @@ mod nvvm;
 mod refusal;
 mod state;
 
+pub(crate) use names::source_name;
+
 use anywarp_core::{CompileError, Language, Unit};
 use anywarp_llvm::{Module, Opcode, Value};
 

@@ -6,7 +6,7 @@ use anywarp_llvm::{SourceLine, Value};
 use cpp_demangle::{DemangleOptions, Symbol};
 
 /// The qualified name, without parameters. A name that is not mangled is returned as it is.
-pub(super) fn source_name(global: Value<'_>) -> String {
+pub(crate) fn source_name(global: Value<'_>) -> String {
     let symbol = global.name();
     // Without the prefix, a name such as `f` would be read as a type.
     let parsed = symbol.starts_with("_Z").then(|| Symbol::new(symbol.as_str()).ok()).flatten();

@@ -1,7 +1,12 @@
 //! Back ends: portable IR to a target's code.
 
-use anywarp_core::{CompileError, Image, ImageJob};
+mod cpu;
 
+use anywarp_core::{CompileError, Image, ImageJob, Target};
+
+/// Compiles some of a unit's kernels for one target.
 pub fn compile_image(job: &ImageJob) -> Result<Image, CompileError> {
-    Err(CompileError::unsupported(None, format!("there is no back end for {}", job.target)))
+    match job.target {
+        Target::Cpu(level) => cpu::compile(job, level),
+    }
 }

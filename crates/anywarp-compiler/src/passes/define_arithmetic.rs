@@ -1,0 +1,67 @@
+//! Spells out the "defined arithmetic" of docs/portable-ir.md, before LLVM can treat those cases as
+//! impossible. Each guard folds away where LLVM can see that it is not needed.
+
+use anywarp_llvm::{Builder, IntTest, Module, Opcode, Value};
+
+pub(crate) fn run(module: &Module<'_>) {
+    use Opcode::*;
+    for instruction in module.functions().into_iter().flat_map(Value::instructions) {
+        let builder = || Builder::before(module.context(), instruction);
+        let defined = match instruction.opcode() {
+            Some(opcode @ (LLVMUDiv | LLVMSDiv | LLVMURem | LLVMSRem)) => {
+                divide(&builder(), opcode, instruction)
+            }
+            Some(opcode @ (LLVMShl | LLVMLShr | LLVMAShr)) => {
+                shift(&builder(), opcode, instruction)
+            }
+            Some(LLVMFPToSI) => Some(saturate(module, &builder(), "llvm.fptosi.sat", instruction)),
+            Some(LLVMFPToUI) => Some(saturate(module, &builder(), "llvm.fptoui.sat", instruction)),
+            _ => None,
+        };
+        defined.inspect(|&defined| instruction.replace_with(defined));
+    }
+}
+
+fn divide<'c>(builder: &Builder<'c>, opcode: Opcode, instruction: Value<'c>) -> Option<Value<'c>> {
+    let (ty, dividend, divisor) =
+        (instruction.ty(), instruction.operand(0), instruction.operand(1));
+    if divisor.as_i64() > Some(0) {
+        return None;
+    }
+    let is_zero = builder.equal(divisor, ty.zero());
+    let mut traps = is_zero;
+    if matches!(opcode, Opcode::LLVMSDiv | Opcode::LLVMSRem) {
+        let lowest = builder.not(builder.lshr(ty.all_ones(), ty.constant(1)));
+        let overflows =
+            builder.and(builder.equal(dividend, lowest), builder.equal(divisor, ty.all_ones()));
+        traps = builder.or(is_zero, overflows);
+    }
+    // Dividing by 1 instead is already right for `MIN / -1` and `MIN % -1`.
+    let result = builder.binary(opcode, dividend, builder.select(traps, ty.constant(1), divisor));
+    let is_quotient = matches!(opcode, Opcode::LLVMSDiv | Opcode::LLVMUDiv);
+    Some(builder.select(is_zero, if is_quotient { ty.all_ones() } else { dividend }, result))
+}
+
+fn shift<'c>(builder: &Builder<'c>, opcode: Opcode, instruction: Value<'c>) -> Option<Value<'c>> {
+    let (ty, value, count) = (instruction.ty(), instruction.operand(0), instruction.operand(1));
+    let highest = ty.scalar().int_bits()? - 1;
+    if count.as_u64().is_some_and(|count| count <= highest.into()) {
+        return None;
+    }
+    let highest = ty.constant(highest.into());
+    let fits = builder.icmp(IntTest::LLVMIntULE, count, highest);
+    Some(match opcode {
+        Opcode::LLVMAShr => builder.ashr(value, builder.select(fits, count, highest)),
+        _ => builder.select(fits, builder.binary(opcode, value, count), ty.zero()),
+    })
+}
+
+fn saturate<'c>(
+    module: &Module<'c>,
+    builder: &Builder<'c>,
+    name: &str,
+    cast: Value<'c>,
+) -> Value<'c> {
+    let value = cast.operand(0);
+    builder.call(module.intrinsic(name, &[cast.ty(), value.ty()]), &[value])
+}

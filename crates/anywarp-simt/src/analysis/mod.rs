@@ -1,0 +1,7 @@
+//! Read-only analyses of a scalar function.
+
+pub mod cfg;
+pub mod divergence;
+pub mod shape;
+pub mod shape_rules;
+pub mod threads;

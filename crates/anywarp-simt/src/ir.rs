@@ -1,0 +1,102 @@
+//! Small questions about scalar IR that several stages ask.
+
+use anywarp_core::portable::HEADER_DIRECTORY;
+use anywarp_core::{AddressSpace, Location};
+use anywarp_llvm::{IntTest, Opcode, Ordering, Type, TypeKind, Value};
+
+use crate::analysis::cfg::reverse_post_order;
+use crate::builtin::Builtin;
+
+/// An instruction's operands without the function that it calls.
+pub fn data_operands(instruction: Value<'_>) -> Vec<Value<'_>> {
+    if instruction.is(Opcode::LLVMCall) { instruction.arguments() } else { instruction.operands() }
+}
+
+/// Whether a load or store is neither volatile nor atomic.
+pub fn is_plain_access(access: Value<'_>) -> bool {
+    !access.is_volatile() && access.ordering() == Ordering::LLVMAtomicOrderingNotAtomic
+}
+
+/// The address and type of a load, store or atomic update.
+pub fn accessed(instruction: Value<'_>) -> Option<(Value<'_>, Type<'_>)> {
+    match instruction.opcode()? {
+        Opcode::LLVMLoad => Some((instruction.operand(0), instruction.ty())),
+        Opcode::LLVMStore => Some((instruction.operand(1), instruction.operand(0).ty())),
+        Opcode::LLVMAtomicRMW | Opcode::LLVMAtomicCmpXchg => {
+            Some((instruction.operand(0), instruction.operand(1).ty()))
+        }
+        _ => None,
+    }
+}
+
+/// The size of a type whose vectors lie in memory as its arrays do.
+pub fn lane_bytes(ty: Type<'_>) -> Option<u32> {
+    match ty.kind() {
+        TypeKind::LLVMHalfTypeKind | TypeKind::LLVMBFloatTypeKind => Some(2),
+        TypeKind::LLVMFloatTypeKind => Some(4),
+        TypeKind::LLVMDoubleTypeKind | TypeKind::LLVMPointerTypeKind => Some(8),
+        _ => ty.int_bits().filter(|bits| [8, 16, 32, 64].contains(bits)).map(|bits| bits / 8),
+    }
+}
+
+/// The scalars that make up a type, in order.
+pub fn leaf_types(ty: Type<'_>) -> Vec<Type<'_>> {
+    match ty.member_count() {
+        Some(count) => (0..count).flat_map(|index| leaf_types(ty.member(index))).collect(),
+        None => vec![ty],
+    }
+}
+
+pub fn sign_extend(value: i64, bits: u32) -> i64 {
+    (value << (64 - bits)) >> (64 - bits)
+}
+
+/// The test that gives the same answer for swapped operands.
+pub fn mirrored(test: IntTest) -> IntTest {
+    use IntTest::*;
+    match test {
+        LLVMIntEQ | LLVMIntNE => test,
+        LLVMIntULT => LLVMIntUGT,
+        LLVMIntUGT => LLVMIntULT,
+        LLVMIntULE => LLVMIntUGE,
+        LLVMIntUGE => LLVMIntULE,
+        LLVMIntSLT => LLVMIntSGT,
+        LLVMIntSGT => LLVMIntSLT,
+        LLVMIntSLE => LLVMIntSGE,
+        LLVMIntSGE => LLVMIntSLE,
+    }
+}
+
+/// Whether `pointer` is known to be into shared or private memory, which no other block can reach
+/// and whose offsets fit 32 bits.
+pub fn is_block_local(pointer: Value<'_>) -> bool {
+    let is_shared =
+        |value: Value<'_>| value.ty().address_space() == Some(AddressSpace::Shared as u32);
+    fn sources(value: Value<'_>) -> Option<Vec<Value<'_>>> {
+        match value.opcode()? {
+            Opcode::LLVMGetElementPtr | Opcode::LLVMAddrSpaceCast => Some(vec![value.operand(0)]),
+            Opcode::LLVMSelect => Some(value.operands().split_off(1)),
+            Opcode::LLVMPHI => Some(value.operands()),
+            _ => None,
+        }
+    }
+    let followed =
+        |value| if is_shared(value) { Vec::new() } else { sources(value).unwrap_or_default() };
+    reverse_post_order([pointer], followed).into_iter().all(|value| {
+        is_shared(value)
+            || sources(value).is_some()
+            || matches!(Builtin::called_by(value), Some(Builtin::Private | Builtin::StaticShared))
+    })
+}
+
+/// The innermost line of the user's own source that `instruction` comes from.
+pub fn location(instruction: Value<'_>) -> Option<Location> {
+    let mut lines = instruction.source_lines().into_iter();
+    let line = lines.find(|line| line.line > 0 && !line.file.starts_with(HEADER_DIRECTORY))?;
+    Some(Location { file: line.file, line: line.line, column: line.column })
+}
+
+/// Every call of `function`.
+pub fn calls_of(function: Value<'_>) -> Vec<Value<'_>> {
+    function.users().into_iter().filter(|user| user.callee() == Some(function)).collect()
+}

@@ -1,0 +1,11 @@
+//! The passes that run while a kernel is still written for one thread.
+
+pub mod calls;
+pub mod memory_intrinsics;
+pub mod pauses;
+pub mod private;
+pub mod regions;
+pub mod shared;
+pub mod simplify;
+pub mod validate;
+pub mod waiting;

@@ -1,0 +1,173 @@
+//! Refuses what the CPU cannot run, and numbers the places where a kernel can fault.
+//!
+//! This follows optimisation, so that dead code is not refused, and needs the line tables.
+
+use anywarp_core::limits::PRIVATE_BYTES;
+use anywarp_core::{CompileError, CompileErrorKind, Diagnostic, FaultKind, FaultSite};
+use anywarp_llvm::{Builder, Module, Opcode, TypeKind, Value};
+
+use super::waiting::waiting_loops;
+use crate::analysis::cfg::Cfg;
+use crate::builtin::Builtin;
+use crate::{intrinsic, ir};
+
+/// Says why a kernel cannot use a function or variable that is only declared.
+pub type ExplainUndefined<'a> = &'a dyn Fn(Value<'_>) -> String;
+
+/// Control flow must be reducible. Erases the optimiser's hints as it goes.
+pub fn run<'c>(
+    module: &Module<'c>,
+    kernel: Value<'c>,
+    explain: ExplainUndefined<'_>,
+) -> Result<(), CompileError> {
+    let mut diagnostics = Vec::new();
+    let mut refuse = |instruction: Value<'c>, message: String| {
+        let diagnostic = Diagnostic::error(ir::location(instruction), message);
+        if !diagnostics.contains(&diagnostic) {
+            diagnostics.push(diagnostic);
+        }
+    };
+    for function in module.functions().into_iter().filter(|function| !function.is_declaration()) {
+        let mut private_bytes = 0_u64;
+        for instruction in function.instructions() {
+            if let Some(message) = problem(instruction, function == kernel, explain) {
+                refuse(instruction, message);
+            } else if instruction.is(Opcode::LLVMAlloca) {
+                private_bytes = private_bytes.saturating_add(alloca_bytes(module, instruction));
+            } else if intrinsic::name_of(instruction).is_some_and(|name| intrinsic::is_hint(&name))
+            {
+                erase_hint(instruction);
+            }
+        }
+        if private_bytes > PRIVATE_BYTES {
+            let message = format!(
+                "each thread needs {private_bytes} bytes of private memory; the limit is {PRIVATE_BYTES}"
+            );
+            return Err(CompileError::limit(first_location(function), message));
+        }
+        if function != kernel {
+            for waiting in waiting_loops(&Cfg::new(function)) {
+                refuse(
+                    waiting.source,
+                    format!("a loop that waits for another thread {NOT_INLINED}"),
+                );
+            }
+        }
+    }
+    match diagnostics.is_empty() {
+        true => Ok(()),
+        false => Err(CompileError { kind: CompileErrorKind::Unsupported, diagnostics }),
+    }
+}
+
+const NOT_INLINED: &str =
+    "is not supported on the CPU in a function that is recursive or too large to inline";
+
+pub fn alloca_bytes(module: &Module<'_>, alloca: Value<'_>) -> u64 {
+    let count = alloca.operand(0).as_u64().unwrap_or(1);
+    module.layout().size_of(alloca.allocated_type()).saturating_mul(count)
+}
+
+pub fn first_location(function: Value<'_>) -> Option<anywarp_core::Location> {
+    function.instructions().into_iter().find_map(ir::location)
+}
+
+fn erase_hint(call: Value<'_>) {
+    if call.is_used() {
+        call.replace_all_uses_with(call.ty().poison());
+    }
+    call.erase();
+}
+
+fn problem(
+    instruction: Value<'_>,
+    in_kernel: bool,
+    explain: ExplainUndefined<'_>,
+) -> Option<String> {
+    use Opcode::*;
+    let unsupported = |what: &str| Some(format!("{what} is not supported on the CPU"));
+    let operands = ir::data_operands(instruction);
+    if let Some(variable) = operands.iter().find_map(|&operand| undefined_variable(operand)) {
+        return Some(explain(variable));
+    }
+    let is_exotic = |value: &Value<'_>| {
+        use TypeKind::*;
+        let kind = value.ty().scalar().kind();
+        matches!(
+            kind,
+            LLVMX86_FP80TypeKind
+                | LLVMFP128TypeKind
+                | LLVMPPC_FP128TypeKind
+                | LLVMScalableVectorTypeKind
+                | LLVMTargetExtTypeKind
+                | LLVMTokenTypeKind
+        )
+    };
+    if let Some(value) = operands.into_iter().chain([instruction]).find(is_exotic) {
+        return unsupported(&format!("the type `{}`", value.ty()));
+    }
+    match instruction.opcode()? {
+        LLVMAlloca => {
+            let block = instruction.block();
+            let fixed = instruction.operand(0).as_u64().is_some()
+                && Some(block) == block.function().entry_block();
+            if fixed { None } else { unsupported("an array whose size is only known at run time") }
+        }
+        LLVMIndirectBr | LLVMCallBr => unsupported("a computed goto"),
+        LLVMVAArg => unsupported("a variadic function"),
+        LLVMInvoke | LLVMResume | LLVMLandingPad => unsupported("exception handling"),
+        LLVMCall => {
+            let Some(callee) = instruction.callee() else {
+                return unsupported(match instruction.called_value().is_constant() {
+                    true => "a call through an invalid pointer",
+                    false => "inline assembly",
+                });
+            };
+            match (Builtin::of_function(callee), callee.intrinsic_name()) {
+                (Some(builtin), _) if builtin.synchronises() && !in_kernel => {
+                    Some(format!("a barrier or warp operation {NOT_INLINED}"))
+                }
+                (Some(_), _) => None,
+                (_, Some(name)) if intrinsic::is_supported(&name) => None,
+                (_, Some(name)) => unsupported(&format!("the intrinsic `{name}`")),
+                _ if callee.is_declaration() => Some(explain(callee)),
+                _ if callee.value_type().is_variadic() => unsupported("a variadic function"),
+                _ if callee.value_type() != instruction.called_type() => {
+                    unsupported("a call whose type differs from its function's")
+                }
+                _ => None,
+            }
+        }
+        _ => None,
+    }
+}
+
+fn undefined_variable(value: Value<'_>) -> Option<Value<'_>> {
+    if value.is_global_variable() {
+        return (value.is_declaration() && !super::shared::is_shared_variable(value))
+            .then_some(value);
+    }
+    value.constant_opcode().and_then(|_| value.operands().into_iter().find_map(undefined_variable))
+}
+
+/// The table that turns a recorded fault into a message.
+#[derive(Default)]
+pub struct FaultSites(pub Vec<FaultSite>);
+
+impl FaultSites {
+    /// Returns the number that the kernel records for this site.
+    pub fn add(&mut self, kind: FaultKind, location: Option<anywarp_core::Location>) -> u32 {
+        self.0.push(FaultSite { kind, location });
+        self.0.len() as u32
+    }
+
+    pub fn number_traps(&mut self, module: &Module<'_>) {
+        let context = module.context();
+        let is_trap = |&f: &Value<'_>| Builtin::of_function(f) == Some(Builtin::Trap);
+        for trap in module.functions().into_iter().filter(is_trap).flat_map(ir::calls_of) {
+            let site = context.const_i32(self.add(FaultKind::Trap, ir::location(trap)));
+            Builtin::Fault.call(module, &Builder::before(context, trap), context.void(), &[site]);
+            trap.erase();
+        }
+    }
+}

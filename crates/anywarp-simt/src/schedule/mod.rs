@@ -1,0 +1,230 @@
+//! The entry point of an image: the loop over blocks, and within it one of two schedulers.
+
+mod by_lane;
+mod by_warp;
+mod plan;
+
+use std::cell::Cell;
+use std::mem::offset_of;
+
+use anywarp_core::cpu_abi::Launch;
+use anywarp_core::{CompileError, FaultKind};
+use anywarp_llvm::{AttributePlace, Block, Module, Value};
+
+use crate::code::Code;
+use crate::environment::{Environment, launch_extent, launch_field};
+use crate::scalar::simplify::BY_VALUE;
+use crate::scalar::validate::FaultSites;
+use crate::widen::{self, Mask, Slots, Warp};
+use crate::{Job, LANES, Simd};
+pub use plan::{Arrival, Plan, RegionPlan};
+
+/// The alignment of each part of the arena, unless a variable in it needs more.
+const PART_ALIGN: u64 = 1024;
+
+#[derive(Clone, Copy)]
+pub struct Memory {
+    pub shared_bytes: u64,
+    /// Per warp.
+    pub private_bytes: u64,
+}
+
+/// How a region's code hands its lanes back to the scheduler.
+pub trait Scheduler<'c> {
+    /// The lanes of `mask` next run `region`.
+    fn suspend(&self, mask: Mask<'c>, region: usize);
+
+    /// `None` where no lanes ever wait in a warp operation.
+    fn meetings(&self) -> Option<&by_lane::Meetings<'c>> {
+        None
+    }
+}
+
+/// What all regions share while one block runs.
+pub struct Frame<'a, 'c> {
+    pub code: &'a Code<'a, 'c>,
+    pub plan: &'a Plan<'c>,
+    pub simd: Simd,
+    pub environment: Environment<'c>,
+    pub call_context: Value<'c>,
+    pub arguments: Vec<Value<'c>>,
+    pub slots: Slots<'c>,
+    /// Leaves the entry point, after a fault.
+    pub abandon: Block<'c>,
+    /// How many more instructions may be written twice, to give full warps their own code.
+    pub spare_instructions: Cell<usize>,
+    private: Value<'c>,
+    private_stride: u64,
+}
+
+impl<'c> Frame<'_, 'c> {
+    /// The lanes of a warp that are threads of the block, as bits.
+    fn existing_lanes(&self, warp: Value<'c>) -> Value<'c> {
+        let code = self.code;
+        let all = code.i32(u32::MAX);
+        if self.plan.threads.has_only_full_warps() {
+            return all;
+        }
+        let end = code.mul(code.add(warp, code.i32(1)), code.i32(LANES));
+        let missing = code.intrinsic("llvm.usub.sat", &[end, self.environment.thread_count(code)]);
+        code.lshr(all, missing)
+    }
+
+    /// Writes the code that takes `lanes`, at least one, of a warp through a region.
+    fn run_region(
+        &self,
+        region: usize,
+        warp: Value<'c>,
+        lanes: Value<'c>,
+        scheduler: &dyn Scheduler<'c>,
+    ) {
+        let code = self.code;
+        let stride = code.context().const_i64(self.private_stride);
+        let private =
+            code.add_bytes(self.private, code.mul(code.resize(warp, code.int(64)), stride));
+        widen::write_region(
+            self,
+            &self.plan.regions[region],
+            Warp { index: warp, lanes, private },
+            scheduler,
+        );
+    }
+}
+
+/// Returns the size of the arena.
+pub fn write_entry<'c>(
+    module: &Module<'c>,
+    job: &Job<'_>,
+    kernel: Value<'c>,
+    plan: &Plan<'c>,
+    memory: Memory,
+    sites: &mut FaultSites,
+) -> Result<u64, CompileError> {
+    let context = module.context();
+    let (pointer, i64) = (context.pointer(0), context.int(64));
+    // The arena's parts are separate parameters, so that LLVM can be told that none overlap.
+    let parameters = [pointer, pointer, pointer, pointer, pointer, pointer, i64, i64];
+    let blocks = module.add_function("run_blocks", context.void().function(&parameters));
+    blocks.internalise();
+    blocks.add_attribute(AttributePlace::Function, context.attribute("noinline", 0));
+    for place in (0..5).map(AttributePlace::Parameter) {
+        blocks.add_attribute(place, context.attribute("noalias", 0));
+    }
+    let launch_bytes = context.attribute("dereferenceable", size_of::<Launch>() as u64);
+    blocks.add_attribute(AttributePlace::Parameter(0), launch_bytes);
+    blocks.add_attribute(AttributePlace::Parameter(0), context.attribute("align", 8));
+
+    // With a single region, each warp is finished before the next starts and can reuse its memory.
+    let private_stride = if plan.regions.len() > 1 { memory.private_bytes } else { 0 };
+    let warps = u64::from(plan.threads.most_warps());
+    let slot_bytes =
+        write_blocks(&Code::new(module, blocks), job, kernel, plan, private_stride, sites)?;
+    let private_align =
+        1 << memory.private_bytes.trailing_zeros().min(anywarp_core::cpu_abi::ALIGN.ilog2());
+    let private_align = if memory.private_bytes == 0 { 1 } else { private_align };
+    let slots = memory.shared_bytes.next_multiple_of(PART_ALIGN);
+    let private = (slots + slot_bytes).next_multiple_of(PART_ALIGN.max(private_align));
+    let end = private + memory.private_bytes + private_stride * (warps - 1);
+    let dynamic = end.next_multiple_of(PART_ALIGN);
+
+    let entry = module.add_function(job.entry, context.void().function(&parameters[3..]));
+    let code = Code::new(module, entry);
+    let [launch, arena, stack_limit, first, count] = [0, 1, 2, 3, 4].map(|i| entry.parameter(i));
+    let [slots, private, dynamic_shared] =
+        [slots, private, dynamic].map(|offset| code.add_constant_bytes(arena, offset as i64));
+    code.if_then(code.is_non_zero(count), || {
+        code.call(
+            blocks,
+            &[launch, arena, dynamic_shared, slots, private, stack_limit, first, count],
+        );
+    });
+    code.ret(None);
+    Ok(dynamic)
+}
+
+/// Returns the bytes that the slots take.
+fn write_blocks<'c>(
+    code: &Code<'_, 'c>,
+    job: &Job<'_>,
+    kernel: Value<'c>,
+    plan: &Plan<'c>,
+    private_stride: u64,
+    sites: &mut FaultSites,
+) -> Result<u64, CompileError> {
+    let [launch, static_shared, dynamic_shared, slots, private, stack_limit, first, count] =
+        [0, 1, 2, 3, 4, 5, 6, 7].map(|index| code.function.parameter(index));
+    let arguments = load_arguments(code, job, kernel, launch)?;
+    let block_dim = match job.block {
+        Some(block) => block.map(|extent| code.i32(extent)),
+        None => launch_extent(code, launch, offset_of!(Launch, block)),
+    };
+    let grid = launch_extent(code, launch, offset_of!(Launch, grid));
+    let mut rest = first;
+    let position = grid.map(|extent| {
+        let extent = code.resize(extent, code.int(64));
+        let index = code.resize(code.urem(rest, extent), code.int(32));
+        rest = code.udiv(rest, extent);
+        code.variable_from(index)
+    });
+    let slots = Slots::new(code, plan, slots);
+    let slot_bytes = slots.bytes;
+    let abandon = code.new_block();
+
+    code.count_to(count, |_| {
+        let block_id = position.map(|index| code.get(index));
+        let environment =
+            Environment { launch, static_shared, dynamic_shared, stack_limit, block_id, block_dim };
+        let frame = Frame {
+            code,
+            plan,
+            simd: job.simd,
+            environment,
+            call_context: environment.to_call_context(code),
+            arguments,
+            slots,
+            abandon,
+            spare_instructions: Cell::new(widen::SPARE_INSTRUCTIONS),
+            private,
+            private_stride,
+        };
+        if plan.keeps_warps_together() {
+            by_warp::write_block(&frame);
+        } else {
+            by_lane::write_block(
+                &frame,
+                sites.add(FaultKind::Deadlock, job.signature.location.clone()),
+            );
+        }
+        let mut carry = code.context().const_bool(true);
+        for (index, extent) in position.into_iter().zip(grid) {
+            let next = code.add(code.get(index), code.resize(carry, code.int(32)));
+            carry = code.equal(next, extent);
+            code.set(index, code.select(carry, code.i32(0), next));
+        }
+    });
+    code.continue_in(abandon);
+    code.ret(None);
+    Ok(slot_bytes)
+}
+
+fn load_arguments<'c>(
+    code: &Code<'_, 'c>,
+    job: &Job<'_>,
+    kernel: Value<'c>,
+    launch: Value<'c>,
+) -> Result<Vec<Value<'c>>, CompileError> {
+    let types = kernel.value_type().parameter_types();
+    if types.len() != job.signature.parameters.len() {
+        return Err(CompileError::internal("a kernel's parameters differ from its signature"));
+    }
+    let buffer = launch_field(code, launch, offset_of!(Launch, arguments), launch.ty());
+    let load = |((index, ty), parameter): ((u32, _), &anywarp_core::Parameter)| {
+        let address = code.add_constant_bytes(buffer, parameter.offset as i64);
+        match kernel.attribute(AttributePlace::Parameter(index), BY_VALUE) {
+            Some(_) => code.pointer_cast(address, ty),
+            None if ty == code.int(1) => code.is_non_zero(code.load(code.int(8), address)),
+            None => code.load_aligned(ty, address, 1),
+        }
+    };
+    Ok((0..).zip(types).zip(&job.signature.parameters).map(load).collect())
+}

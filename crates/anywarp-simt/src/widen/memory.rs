@@ -1,0 +1,161 @@
+//! Loads and stores. An inactive lane's address is never accessed.
+
+use anywarp_llvm::{AttributePlace, Ordering, Value};
+
+use super::interleaved::Group;
+use super::values::{Wide, concatenate};
+use super::{Mask, Widener};
+use crate::analysis::shape::Pattern;
+use crate::{LANES, ir};
+
+/// Up to this stride, in elements, a load that uses one field of each record reads them all.
+const WIDEST_SPARSE_LOAD: i64 = 4;
+
+impl<'c> Widener<'_, 'c> {
+    pub fn load(&self, load: Value<'c>, mask: Mask<'c>) -> Wide<'c> {
+        let pointer = load.operand(0);
+        if self.shape(pointer).is_uniform() {
+            return Wide::uniform(self.copy_uniform(load));
+        }
+        if let Some(pattern) = self.shape(load).certain_pattern() {
+            return Wide::from_bases(self.load_each_piece(load, pattern, mask));
+        }
+        if !self.is_vectorisable(load) {
+            return self.copy_per_lane(load, mask);
+        }
+        let by_pattern = self.shape(pointer).pattern().filter(|&pattern| {
+            pattern.stride == 0
+                || stride_in_elements(load, pattern)
+                    .is_some_and(|s| (-1..=WIDEST_SPARSE_LOAD).contains(&s))
+        });
+        let Some(pattern) = by_pattern else { return Wide::varying(self.gather(load, mask)) };
+        let patterned = || match stride_in_elements(load, pattern) {
+            Some(-1) => vec![self.load_reversed(load, pattern, mask)],
+            Some(stride @ 1..) => self.load_fields(&Group::of_one(load, stride), mask),
+            _ => vec![self.spread(pattern, &self.load_each_piece(load, pattern, mask))],
+        };
+        Wide::from_leaves(
+            self.if_pattern_holds(pointer, patterned, || vec![self.gather(load, mask)]),
+        )
+    }
+
+    pub fn store(&self, store: Value<'c>, mask: Mask<'c>) {
+        let (code, value, pointer) = (self.code, store.operand(0), store.operand(1));
+        if self.shape(pointer).is_uniform() {
+            // Any lane may win. The last one is what a thread-by-thread run would leave.
+            let leading =
+                code.intrinsic("llvm.ctlz", &[mask.bits(code), code.context().const_bool(true)]);
+            let last = self.lane_reader(value)(code.sub(code.i32(LANES - 1), leading));
+            self.copy_with(store, &[last, self.scalar(pointer)]);
+            return;
+        }
+        let scatter = || self.copy_per_lane(store, mask).leaves;
+        let pattern = self.shape(pointer).pattern().filter(|_| self.is_vectorisable(store));
+        match pattern.and_then(|pattern| Some((pattern, stride_in_elements(store, pattern)?))) {
+            Some((_, 1)) => self.if_pattern_holds(
+                pointer,
+                || self.store_fields(&Group::of_one(store, 1), mask),
+                scatter,
+            ),
+            Some((pattern, -1)) => self.if_pattern_holds(
+                pointer,
+                || self.store_reversed(store, pattern, mask),
+                scatter,
+            ),
+            _ => scatter(),
+        };
+    }
+
+    /// Volatile accesses count, since lanes have no order among themselves.
+    fn is_vectorisable(&self, access: Value<'c>) -> bool {
+        access.ordering() == Ordering::LLVMAtomicOrderingNotAtomic
+            && element_bytes(access).is_some()
+    }
+
+    pub fn if_pattern_holds(
+        &self,
+        pointer: Value<'c>,
+        patterned: impl FnOnce() -> Vec<Value<'c>>,
+        scattered: impl FnOnce() -> Vec<Value<'c>>,
+    ) -> Vec<Value<'c>> {
+        match self.all_hold(&[pointer]) {
+            Some(holds) => self.code.if_likely(holds, patterned, scattered),
+            None => patterned(),
+        }
+    }
+
+    /// For a load whose address is the same throughout each piece.
+    fn load_each_piece(&self, load: Value<'c>, pattern: Pattern, mask: Mask<'c>) -> Vec<Value<'c>> {
+        let code = self.code;
+        let of_piece = |first: u32| {
+            let mut address = self.in_lane(load.operand(0), first);
+            if !mask.is_full() && pattern.piece < LANES {
+                let is_active = mask.select_lanes(code, first..first + pattern.piece).any(code);
+                let harmless = code.pointer_cast(self.frame.environment.launch, address.ty());
+                address = code.select(is_active, address, harmless);
+            }
+            let value = code.load_aligned(load.ty(), address, 1);
+            value.set_volatile(load.is_volatile());
+            value
+        };
+        pattern.first_lanes().map(of_piece).collect()
+    }
+
+    fn gather(&self, load: Value<'c>, mask: Mask<'c>) -> Value<'c> {
+        let code = self.code;
+        if !self.frame.simd.has_gathers || element_bytes(load) < Some(4) || load.is_volatile() {
+            return self.copy_per_lane(load, mask).leaves[0];
+        }
+        let (ty, pointers) =
+            (load.ty().vector(LANES), self.addresses(load.operand(0)).pointers(code));
+        let gather = code.module.intrinsic("llvm.masked.gather", &[ty, pointers.ty()]);
+        self.aligned_like(load, 0, code.call(gather, &[pointers, mask.0, ty.zero()]))
+    }
+
+    pub fn aligned_like(&self, access: Value<'c>, parameter: u32, call: Value<'c>) -> Value<'c> {
+        let align = self.code.context().attribute("align", lane_align(access).into());
+        call.add_attribute(AttributePlace::Parameter(parameter), align);
+        call
+    }
+
+    fn load_reversed(&self, load: Value<'c>, pattern: Pattern, mask: Mask<'c>) -> Value<'c> {
+        let code = self.code;
+        let of_piece = |first: u32| {
+            let lanes = (first..first + pattern.piece).rev();
+            let lowest = self.in_lane(load.operand(0), first + pattern.piece - 1);
+            let loaded =
+                self.load_contiguous(load, load.ty(), lowest, mask.select_lanes(code, lanes));
+            code.permute(loaded, (0..pattern.piece).rev())
+        };
+        concatenate(code, &Vec::from_iter(pattern.first_lanes().map(of_piece)))
+    }
+
+    fn store_reversed(&self, store: Value<'c>, pattern: Pattern, mask: Mask<'c>) -> Vec<Value<'c>> {
+        let (code, vector) = (self.code, self.vector(store.operand(0)));
+        for first in pattern.first_lanes() {
+            let lanes = (first..first + pattern.piece).rev();
+            let lowest = self.in_lane(store.operand(1), first + pattern.piece - 1);
+            self.store_contiguous(
+                store,
+                code.permute(vector, lanes.clone()),
+                lowest,
+                mask.select_lanes(code, lanes),
+            );
+        }
+        Vec::new()
+    }
+}
+
+pub fn element_bytes(access: Value<'_>) -> Option<u32> {
+    ir::lane_bytes(ir::accessed(access)?.1)
+}
+
+/// An access's alignment holds for active lanes only, and the first may be inactive.
+pub fn lane_align(access: Value<'_>) -> u32 {
+    access.alignment().min(element_bytes(access).unwrap_or(1))
+}
+
+pub fn stride_in_elements(access: Value<'_>, address: Pattern) -> Option<i64> {
+    let bytes = i64::from(element_bytes(access)?);
+    (address.stride % bytes == 0).then_some(address.stride / bytes)
+}

@@ -1,0 +1,104 @@
+//! Writes a region's code for one warp.
+//!
+//! Two rules hold throughout. Code runs only while at least one lane is active, so a uniform
+//! instruction can simply be copied. And an inactive lane may hold anything, poison included, so
+//! nothing that can fault or be observed may depend on one.
+
+mod address;
+mod arithmetic;
+mod atomics;
+mod builtins;
+mod contiguous;
+mod control;
+mod foresight;
+mod interleaved;
+mod mask;
+mod memory;
+mod per_lane;
+mod slots;
+mod values;
+
+use anywarp_llvm::{Opcode, Value};
+use rustc_hash::FxHashMap;
+
+use crate::analysis::shape::Shape;
+use crate::builtin::Builtin;
+use crate::code::Code;
+use crate::schedule::{Frame, RegionPlan, Scheduler};
+pub use control::SPARE_INSTRUCTIONS;
+pub use mask::Mask;
+pub use slots::Slots;
+use values::Wide;
+
+#[derive(Clone, Copy)]
+pub struct Warp<'c> {
+    pub index: Value<'c>,
+    /// The lanes that run the region, as bits.
+    pub lanes: Value<'c>,
+    pub private: Value<'c>,
+}
+
+/// Leaves the builder in an open block, which follows the region.
+pub fn write_region<'c>(
+    frame: &Frame<'_, 'c>,
+    region: &RegionPlan<'c>,
+    warp: Warp<'c>,
+    scheduler: &dyn Scheduler<'c>,
+) {
+    let arguments = frame.arguments.iter().map(|&argument| Wide::uniform(argument));
+    let values = region.function.parameters().into_iter().zip(arguments).collect();
+    control::write(Widener { code: frame.code, frame, region, warp, scheduler, values });
+}
+
+struct Widener<'a, 'c> {
+    code: &'a Code<'a, 'c>,
+    frame: &'a Frame<'a, 'c>,
+    region: &'a RegionPlan<'c>,
+    warp: Warp<'c>,
+    scheduler: &'a dyn Scheduler<'c>,
+    /// The code for each scalar value. Where a block is written twice, the later entries win.
+    values: FxHashMap<Value<'c>, Wide<'c>>,
+}
+
+impl<'c> Widener<'_, 'c> {
+    fn shape(&self, value: Value<'c>) -> Shape {
+        self.region.divergence.shapes.of(value)
+    }
+
+    /// Writes the instructions of one block, between its phis and its terminator.
+    fn write_instructions(&mut self, instructions: &[Value<'c>], mask: Mask<'c>) {
+        let mut groups = self.interleaved_groups(instructions);
+        for &instruction in instructions {
+            match groups.remove(&instruction) {
+                Some(Some(group)) => {
+                    let loaded = self.access_group(&group, mask);
+                    self.values.extend(loaded);
+                }
+                Some(None) => {}
+                None => {
+                    let wide = self.write_instruction(instruction, mask);
+                    self.values.insert(instruction, wide);
+                }
+            }
+        }
+    }
+
+    fn write_instruction(&self, instruction: Value<'c>, mask: Mask<'c>) -> Wide<'c> {
+        if let Some(builtin) = Builtin::called_by(instruction) {
+            return self.builtin(builtin, instruction, mask);
+        }
+        match instruction.opcode() {
+            Some(Opcode::LLVMLoad) => self.load(instruction, mask),
+            Some(Opcode::LLVMStore) => {
+                self.store(instruction, mask);
+                Wide::default()
+            }
+            Some(Opcode::LLVMAtomicRMW | Opcode::LLVMAtomicCmpXchg) => {
+                self.atomic(instruction, mask)
+            }
+            Some(Opcode::LLVMFence) => Wide::uniform(self.copy_uniform(instruction)),
+            _ if instruction.ty().is_void() => self.copy_per_lane(instruction, mask),
+            _ => self.compute(instruction, mask),
+        }
+    }
+}
