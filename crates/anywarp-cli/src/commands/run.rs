@@ -73,6 +73,11 @@ struct Times {
 impl Run {
     pub fn execute(self) -> Result<()> {
         self.refuse_later_features()?;
+        // Files change last, after the device is closed, so that no other failure can follow.
+        self.launch_and_stage()?.commit()
+    }
+
+    fn launch_and_stage(&self) -> Result<Outputs> {
         let source = self.source.read()?;
         let launch = Launch::new(self.grid, self.block).shared_bytes(self.shared);
 
@@ -102,8 +107,7 @@ impl Run {
         let times =
             Times { compile_ms, cache_hit: device.compiler().compilations() == 0, launch_ms };
         report::print(|out| if self.json { times.write_json(out) } else { times.write_text(out) })?;
-        // Last, so that every other failure leaves the files as they were.
-        outputs.commit()
+        Ok(outputs)
     }
 
     fn refuse_later_features(&self) -> Result<()> {

@@ -88,20 +88,21 @@ fn a_crash_in_a_timed_launch_leaves_no_staged_file() {
 fn a_crash_in_llvm_is_an_error() {
     let sandbox = sandbox();
     sandbox.write("kept.npy", int_file(5));
-    sandbox.write("fatal.cu", "#pragma clang __debug llvm_fatal_error\n");
-    sandbox.refuses(&format!("run fatal.cu {COUNT}"), 1, &["llvm_fatal_error"]);
-    sandbox.write("crash.cu", "#pragma clang __debug crash\n");
-    sandbox.refuses(&format!("run crash.cu {COUNT}"), 1, &["anywarp-compiler", "crashed"]);
+    // LLVM's parser recurses once for each level, with no limit but the stack.
+    sandbox.write("deep.ll", format!("@deep = external global {}", "[1 x ".repeat(4_000_000)));
+    sandbox.refuses(&format!("run deep.ll {COUNT}"), 1, &["anywarp-compiler", "crashed"]);
 }
 
 #[test]
-fn a_missing_or_foreign_compiler_is_an_error() {
+fn a_missing_or_crashing_compiler_is_an_error() {
     let sandbox = sandbox();
-    sandbox.write("foreign", "#!/bin/sh\nexit 3\n");
-    fs::set_permissions(sandbox.path("foreign"), fs::Permissions::from_mode(0o755)).unwrap();
-    for (path, text) in [("./absent", "ANYWARP_COMPILER"), ("./foreign", "anywarp-compiler")] {
+    sandbox.write("crashing", "#!/bin/sh\necho 'LLVM ERROR: last words' >&2\nkill -KILL $$\n");
+    fs::set_permissions(sandbox.path("crashing"), fs::Permissions::from_mode(0o755)).unwrap();
+    for (path, texts) in
+        [("./absent", ["ANYWARP_COMPILER", "install"]), ("./crashing", ["SIGKILL", "last words"])]
+    {
         let mut command = sandbox.command("inspect k.cu");
-        Outcome::of(command.env("ANYWARP_COMPILER", path)).assert_failure(1, &[text]);
+        Outcome::of(command.env("ANYWARP_COMPILER", path)).assert_failure(1, &texts);
     }
 }
 

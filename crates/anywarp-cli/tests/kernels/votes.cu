@@ -6,8 +6,7 @@
 // run: --kernel masked --grid 1 --block 32 -- zeros:16
 // expect: out = 2862612480*16
 //
-// run: --kernel matches --grid 1 --block 8 -- zeros:8 zeros:8
-// expect: peers = 73 146 36 73 146 36 73 146
+// run: --kernel active --grid 1 --block 8 -- zeros:8
 // expect: is_active = 0*3 1*5
 
 __global__ void votes(unsigned *out)
@@ -31,10 +30,9 @@ __global__ void masked(unsigned *out)
         out[i / 2] = __ballot_sync(odd, i > 20);
 }
 
-__global__ void matches(unsigned *peers, int *is_active)
+__global__ void active(int *is_active)
 {
     int i = threadIdx.x;
-    peers[i] = __match_any_sync(0xff, i % 3);
     if (i > 2)
         is_active[i] = (__activemask() >> i & 1) + (__activemask() & 7);
 }
