@@ -144,8 +144,10 @@ GENERIC T fmax(T x, T y) { return __builtin_elementwise_maxnum(x, y); }
 #define MATH1(name, T) MATH(T, name, T, (T x), x)
 #define MATH2(name, T) MATH(T, name, T, (T x, T y), x, y)
 #define MATH_N(name, T) MATH(T, name, T, (T x, i32 n), x, n)
-#define UNARY(result, name, T, value) BUILT_IN(result, name, T, (T x)) { return value; }
-#define BINARY(result, name, T, value) BUILT_IN(result, name, T, (T x, T y)) { return value; }
+#define UNARY(result, name, T, value)                                                              \
+  BUILT_IN(result, name, T, (T x)) { return value; }
+#define BINARY(result, name, T, value)                                                             \
+  BUILT_IN(result, name, T, (T x, T y)) { return value; }
 
 constexpr f64 pi = 3.14159265358979323846;
 
@@ -271,7 +273,7 @@ template <class T, int N, class V> struct Geometry {
   GEOMETRY(T, 2, Vector<T, 2>)                                                                     \
   GEOMETRY(T, 3, Vector<T, 3>)                                                                     \
   GEOMETRY(T, 4, Vector<T, 4>)                                                                     \
-  BINARY(T##x3, cross, T##x3, x.yzx * y.zxy - x.zxy * y.yzx)                                        \
+  BINARY(T##x3, cross, T##x3, (x.yzx * y.zxy - x.zxy * y.yzx))                                     \
   BUILT_IN(T##x4, cross, T##x4, (T##x4 x, T##x4 y)) {                                              \
     T##x3 product = cross_##T##x3(x.xyz, y.xyz);                                                   \
     return T##x4{product.x, product.y, product.z, 0};                                              \

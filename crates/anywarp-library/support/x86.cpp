@@ -1,6 +1,7 @@
 // The routines that LLVM's code generator may call on x86-64-v2 and later.
 //
-// Nothing here may itself compile to a call outside this file. Rounding is to nearest, ties to even.
+// Nothing here may itself compile to a call outside this file. Rounding is to nearest, ties to
+// even.
 
 using u8 = unsigned char;
 using u64 = unsigned long;
@@ -87,7 +88,9 @@ template <class From> u128 to_integer(typename From::Type x, bool is_signed) {
   if (!From::is_finite(x) || bit_length(exact.magnitude) + exact.exponent > 128 - is_signed)
     return (~u128(0) >> is_signed) + exact.negative;
   int n = exact.exponent;
-  return with_sign(exact.negative, n >= 0 ? exact.magnitude << n : n > -64 ? exact.magnitude >> -n : 0);
+  return with_sign(exact.negative, n >= 0    ? exact.magnitude << n
+                                   : n > -64 ? exact.magnitude >> -n
+                                             : 0);
 }
 
 struct Division {

@@ -272,7 +272,9 @@ def print_format(kind: str, precision: int, piece_bits: int) -> None:
 
 
 def main() -> None:
-    print("// Written by tools/fit.py; change that instead. Polynomials list their lowest term first.")
+    print(
+        "// Written by tools/fit.py; change that instead. Polynomials list their lowest term first."
+    )
     print('#pragma once\n\n#include "pair.h"\n\n// clang-format off')
     print("template <class T> struct Fitted;")
     print_format("f32", 24, 9)

@@ -146,7 +146,7 @@ __AW_EXACT2(fmin) __AW_EXACT2(fmax) __AW_EXACT2(copysign)
 
 #define __AW_COMPARISON(name)                                                                      \
   template <class A, class B> __AW_INLINE __anywarp::for_numbers<bool, A, B> name(A x, B y) {      \
-    return __builtin_##name(x + 0.0f, y + 0.0f);                                                   \
+    return __builtin_##name((double)x, (double)y);                                                 \
   }
 
 // clang-format off

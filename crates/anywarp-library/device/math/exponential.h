@@ -45,7 +45,10 @@ GENERIC Scaled<T> precise_exp(Pair<T> x) {
 }
 
 GENERIC T exp(T x) {
-  x = clamp(x, -exp_limit<T>, exp_limit<T>);
+  // At this bound `scale` multiplies by exact zeros. Underflow is slow on some processors, and
+  // masked softmaxes are full of large negative arguments.
+  constexpr T vanished = -2 * Format<T>::bias * Fitted<T>::ln2.value;
+  x = clamp(x, vanished, exp_limit<T>);
   Rounded<T> n = halvings(x);
   Pair<T> r = reduce(x, n.value, Fitted<T>::ln2);
   // Single precision reads only the sum, and can have it in one step.
@@ -101,7 +104,8 @@ template <class T, int N> INLINE T odd_series(T x, const T (&coefficients)[N]) {
 
 GENERIC T sinh(T x) {
   T a = abs(x);
-  return copysign(select(a < 1, odd_series(a, Fitted<T>::sinh), half_sum_of_exponentials(a, T(-1))), x);
+  return copysign(select(a < 1, odd_series(a, Fitted<T>::sinh), half_sum_of_exponentials(a, T(-1))),
+                  x);
 }
 
 GENERIC T tanh(T x) {

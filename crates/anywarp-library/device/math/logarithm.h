@@ -55,7 +55,8 @@ GENERIC T log10(T x) { return log_to_base(x, Fitted<T>::log10_2, Fitted<T>::log1
 GENERIC T log1p(T x, T doublings = 0) {
   Pair<T> sum = exact_sum(T(1), x);
   auto [k, f] = log_argument(sum.high);
-  T value = reduced_log<T>({k + doublings, select(k == 0, x, f)}, select(k == 0, T(0), sum.low / sum.high));
+  T value = reduced_log<T>({k + doublings, select(k == 0, x, f)},
+                           select(k == 0, T(0), sum.low / sum.high));
   return select(x == 0, x, with_log_limits(sum.high, value));
 }
 
@@ -71,7 +72,8 @@ GENERIC Pair<T> precise_log(T x) {
   Pair<T> sum = ordered_sum(k * Fitted<T>::ln2.head, fraction.high);
   T low = mad(k, Fitted<T>::ln2.tail, (sum.low + fraction.low) + cubic.low);
   low = mad(d, mad(d * d, T(2.0 / 3), T(2)), low);
-  return ordered_sum(sum.high, mad(cube * square, polynomial(square, Fitted<T>::precise_atanh), low));
+  return ordered_sum(sum.high,
+                     mad(cube * square, polynomial(square, Fitted<T>::precise_atanh), low));
 }
 
 // From here on x^2 + 1 is x^2, and both functions below are log(2x).

@@ -16,7 +16,8 @@ GENERIC T power_of_magnitude(T x, Pair<T> y) {
   // A larger exponent changes no result, and an infinite one would spoil the product.
   constexpr T huge = 0x1p80;
   T a = abs(x);
-  T value = power_from_exponent(a, y.high, precise_log(a) * Pair<T>{clamp(y.high, -huge, huge), y.low});
+  T value =
+      power_from_exponent(a, y.high, precise_log(a) * Pair<T>{clamp(y.high, -huge, huge), y.low});
   return select(y.high == 2, a * a, select(y.high == 1, a, select(y.high == 0, T(1), value)));
 }
 
@@ -39,7 +40,8 @@ GENERIC T pown(T x, i32 n) {
 
 GENERIC T rootn(T x, i32 n) {
   Pair<T> y = exactly<T>(n);
-  T value = negate_if(has_sign(x) & n, power_from_exponent(abs(x), y.high, precise_log(abs(x)) / y));
+  T value =
+      negate_if(has_sign(x) & n, power_from_exponent(abs(x), y.high, precise_log(abs(x)) / y));
   return select((n == 0) | ((x < 0) & !(n & 1)), not_a_number<T>, value);
 }
 

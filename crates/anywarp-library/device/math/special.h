@@ -16,7 +16,8 @@ GENERIC T erf(T x) {
 // erfcx(a), normalised, for a finite a >= 0.
 GENERIC Pair<T> positive_erfcx(T a) {
   T q = (exact_sum(a, T(-3)) / exact_sum(at_most(a, T(0x1p100)), T(3))).sum();
-  Pair<T> above = ordered_sum(T(0.5), polynomial(select(a > T(0x1p100), T(1), q), Fitted<T>::erfcx) / 2);
+  Pair<T> above =
+      ordered_sum(T(0.5), polynomial(select(a > T(0x1p100), T(1), q), Fitted<T>::erfcx) / 2);
   return normalised(above / exact_sum(a, T(0.5)));
 }
 
@@ -41,8 +42,10 @@ GENERIC T normcdf(T x) {
 }
 
 GENERIC T erfcx(T x) {
-  T a = bounded_magnitude(x), mirrored = select(is_finite(x), positive_erfcx(abs(x)).high, 1 / abs(x));
-  return select(x == 0, T(1), select(x < 0, 2 * precise_exp(exact_product(a, a)).value() - mirrored, mirrored));
+  T a = bounded_magnitude(x),
+    mirrored = select(is_finite(x), positive_erfcx(abs(x)).high, 1 / abs(x));
+  return select(x == 0, T(1),
+                select(x < 0, 2 * precise_exp(exact_product(a, a)).value() - mirrored, mirrored));
 }
 
 // erfinv(x), given also 1 - |x|, which near the ends is the more exact of the two.
@@ -96,15 +99,18 @@ GENERIC T tgamma(T x) {
   auto [exponent, factor] = gamma(at_most(x, T(200)));
   Scaled<T> power = precise_exp(normalised(exponent));
   T value = Scaled<T>{power.fraction * factor, power.exponent}.value();
-  return select(is_near_zero(x), 1 / x, select(is_negative_integer(x) | (x != x), not_a_number<T>, value));
+  return select(is_near_zero(x), 1 / x,
+                select(is_negative_integer(x) | (x != x), not_a_number<T>, value));
 }
 
 GENERIC T lgamma(T x) {
   auto [exponent, factor] = gamma(x);
   Pair<T> log = precise_log(abs(select(is_near_zero(x), x, factor.high)));
   T value = (exponent + Pair<T>{log.high, log.low + factor.low / factor.high}).sum();
-  bool infinite = (x == 0) | is_negative_integer(x) | (abs(x) == infinity<T>) | (exponent.high == infinity<T>);
-  return select(x != x, x, select(infinite, infinity<T>, select(is_near_zero(x), -log.high, value)));
+  bool infinite =
+      (x == 0) | is_negative_integer(x) | (abs(x) == infinity<T>) | (exponent.high == infinity<T>);
+  return select(x != x, x,
+                select(infinite, infinity<T>, select(is_near_zero(x), -log.high, value)));
 }
 
 // The sign of Gamma(x). OpenCL wants 0 at the poles.

@@ -73,7 +73,8 @@ GENERIC Pair<T> reduced_sin(Pair<T> r) {
 GENERIC Pair<T> reduced_cos(Pair<T> r) {
   T square = r.high * r.high;
   Pair<T> sum = ordered_sum(T(1), square * T(-0.5));
-  return {sum.high, mad(square * square, polynomial(square, Fitted<T>::cos), mad(-r.high, r.low, sum.low))};
+  return {sum.high,
+          mad(square * square, polynomial(square, Fitted<T>::cos), mad(-r.high, r.low, sum.low))};
 }
 
 // The sine of the angle, once it is advanced by some quadrants.
@@ -127,7 +128,8 @@ GENERIC T acos(T x) {
 // quadrants * pi/2 + atan(t), for |t| <= 1.
 GENERIC T turned_atan(T quadrants, T t) {
   // Programs take pi from atan(1), so that is correctly rounded.
-  T factor = select(t * t == 1, Fitted<T>::half_pi.value / 2 - 1, polynomial(t * t, Fitted<T>::atan));
+  T factor =
+      select(t * t == 1, Fitted<T>::half_pi.value / 2 - 1, polynomial(t * t, Fitted<T>::atan));
   return add_quadrants<T>(quadrants, {t, t * t * t * factor});
 }
 

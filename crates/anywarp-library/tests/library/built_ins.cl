@@ -1,4 +1,4 @@
-// Results that the OpenCL C specification fixes. opencl.rs says which work-item this is.
+// Results that the OpenCL C specification fixes. checks.rs says which work-item this is.
 
 #pragma OPENCL EXTENSION cl_khr_fp16 : enable
 

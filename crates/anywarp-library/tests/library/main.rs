@@ -1,7 +1,9 @@
 //! Runs the library on the host, so these tests exist only on x86-64.
+#![cfg(test)]
 #![cfg(target_arch = "x86_64")]
-#![allow(clippy::unwrap_used, clippy::panic, reason = "test helpers fail by panicking")]
 
+mod checks;
+mod cuda;
 mod host;
 mod linking;
 mod math;

@@ -1,9 +1,9 @@
 //! OpenCL C's built-ins, as clang declares and calls them.
 
-use anywarp_core::portable::DATA_LAYOUT;
 use anywarp_library::{link_math, link_opencl};
-use anywarp_llvm::{AttributePlace, Context, Module};
+use anywarp_llvm::{Context, Module};
 
+use crate::checks::run_checks;
 use crate::host;
 use crate::linking::assert_portable;
 
@@ -62,46 +62,8 @@ fn every_standard_overload_is_defined() {
     }
 }
 
-/// Thread (0, 0, 0) of block (1, 2, 3), in a grid of (4, 5, 6) blocks of (2, 1, 1) threads.
-fn launch() -> String {
-    let indices = [
-        ("thread.id", [0, 0, 0]),
-        ("block.id", [1, 2, 3]),
-        ("block.dim", [2, 1, 1]),
-        ("grid.dim", [4, 5, 6]),
-    ];
-    let mut text = "define void @anywarp.barrier() { ret void }
-                    define i32 @anywarp.dimensions() { ret i32 3 }\n"
-        .to_owned();
-    for (name, values) in indices {
-        for (axis, value) in ["x", "y", "z"].into_iter().zip(values) {
-            text += &format!("define i32 @anywarp.{name}.{axis}() {{ ret i32 {value} }}\n");
-        }
-    }
-    text
-}
-
 #[test]
 fn built_ins_give_the_specified_results() {
     let source = include_str!("built_ins.cl");
-    let text = clang(source, &["-cl-std=CL3.0", "-O0", "-S", "-emit-llvm"]);
-    let context = Context::default();
-    let module = Module::parse(&context, text.as_bytes(), "built_ins.cl").unwrap();
-    module.set_triple("");
-    module.set_layout(DATA_LAYOUT);
-    for function in module.functions() {
-        function.remove_attribute(AttributePlace::Function, "target-features");
-    }
-    link_opencl(&module).unwrap();
-    link_math(&module).unwrap();
-    module.link(Module::parse(&context, launch().as_bytes(), "launch").unwrap()).unwrap();
-    let library = host::load_portable(&module, "x86-64-v2");
-    // SAFETY: this is the function's type in built_ins.cl.
-    let run: extern "C" fn(&mut [bool; 512], &mut [u64; 64], &mut [u64; 64]) -> i32 =
-        unsafe { host::function(&library, "run") };
-    let mut failed = [false; 512];
-    let checks = run(&mut failed, &mut [0; 64], &mut [0; 64]);
-    let failures: Vec<_> = source.lines().zip(&failed[1..]).filter(|line| *line.1).collect();
-    assert!(failures.is_empty(), "{failures:#?}");
-    assert_eq!(checks as usize, source.matches("  CHECK(").count());
+    run_checks(source, &clang(source, &["-cl-std=CL3.0", "-O0", "-S", "-emit-llvm"]));
 }
