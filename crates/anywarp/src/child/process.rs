@@ -77,11 +77,13 @@ impl Process {
 
     /// After an error the process has ended.
     pub fn ask(&mut self, request: &Request) -> Result<Response> {
-        lock(&self.stderr).clear();
-        self.converse(self.time_limit, |link| {
+        let response = self.converse(self.time_limit, |link| {
             protocol::send(link, request)?;
             protocol::receive(link)
-        })
+        })?;
+        // What it said about this job would not explain a later crash.
+        lock(&self.stderr).clear();
+        Ok(response)
     }
 
     fn spawn(path: &Path, time_limit: Duration) -> io::Result<Self> {

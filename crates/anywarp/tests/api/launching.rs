@@ -160,6 +160,22 @@ fn a_block_may_wait_for_the_one_before() {
 }
 
 #[test]
+fn a_fault_releases_a_block_that_waits_for_the_faulting_one() {
+    // Block 0 holds back until block 1 is running, which the device's second thread ensures.
+    let source = "
+        __global__ void k(int *flags) {
+            atomicAdd(&flags[blockIdx.x], 1);
+            while (atomicAdd(&flags[1 + blockIdx.x], 0) == 0) {}
+            if (blockIdx.x == 0) __trap();
+        }";
+    let sandbox = Sandbox::new();
+    let device = sandbox.device();
+    let mut flags = device.zeros::<i32>(3).unwrap();
+    let result = run(&kernel(&device, Source::cuda(source), "k"), Launch::new(2, 1), (&mut flags,));
+    assert_error(result, ErrorKind::Fault, &["block (0,0,0)"]);
+}
+
+#[test]
 fn threads_that_ask_for_one_kernel_compile_it_once() {
     let sandbox = Sandbox::new();
     let (device, start) = (sandbox.device(), std::sync::Barrier::new(32));
