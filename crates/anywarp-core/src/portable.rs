@@ -11,3 +11,8 @@ pub const HEADER_DIRECTORY: &str = "/<anywarp>/";
 /// The string attribute of a declaration that stands for something unsupported. Its value is the
 /// message with which to refuse a kernel that reaches a call to it.
 pub const UNSUPPORTED_ATTRIBUTE: &str = "anywarp-unsupported";
+
+/// The string attribute of a function that is better called for one thread at a time than inlined.
+/// It promises to use no barrier or warp operation, and to wait only for threads that are inside
+/// such a function themselves, as for a lock that is never held on return.
+pub const PER_THREAD_ATTRIBUTE: &str = "anywarp-per-thread";

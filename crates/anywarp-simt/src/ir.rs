@@ -1,8 +1,8 @@
 //! Small questions about scalar IR that several stages ask.
 
-use anywarp_core::portable::HEADER_DIRECTORY;
+use anywarp_core::portable::{HEADER_DIRECTORY, PER_THREAD_ATTRIBUTE};
 use anywarp_core::{AddressSpace, Location};
-use anywarp_llvm::{IntTest, Opcode, Ordering, Type, TypeKind, Value};
+use anywarp_llvm::{AttributePlace, IntTest, Opcode, Ordering, Type, TypeKind, Value};
 
 use crate::analysis::cfg::reverse_post_order;
 use crate::builtin::Builtin;
@@ -99,4 +99,13 @@ pub fn location(instruction: Value<'_>) -> Option<Location> {
 /// Every call of `function`.
 pub fn calls_of(function: Value<'_>) -> Vec<Value<'_>> {
     function.users().into_iter().filter(|user| user.callee() == Some(function)).collect()
+}
+
+pub fn is_per_thread(function: Value<'_>) -> bool {
+    function.attribute(AttributePlace::Function, PER_THREAD_ATTRIBUTE).is_some()
+}
+
+/// The function of each direct call in `function`.
+pub fn callees(function: Value<'_>) -> Vec<Value<'_>> {
+    function.instructions().into_iter().filter_map(Value::callee).collect()
 }

@@ -5,10 +5,11 @@ use anywarp_core::{AddressSpace, CompileError};
 use anywarp_llvm::{AtomicOp, AttributePlace, Builder, Module, Opcode, Ordering, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::LANES;
 use crate::analysis::cfg::reverse_post_order;
 use crate::analysis::threads::ThreadLayout;
 use crate::builtin::{Builtin, WarpOp};
-use crate::{LANES, ir};
+use crate::ir::{self, callees};
 
 /// With no native 64-bit integers, LLVM does not widen 32-bit arithmetic, which in vectors would
 /// cost double and would lose the wrap flags.
@@ -48,10 +49,6 @@ pub fn run<'c>(
     }
     choose_inlining(module, kernel, &functions);
     module.run_passes(PIPELINE, None).map_err(CompileError::internal)
-}
-
-fn callees(function: Value<'_>) -> Vec<Value<'_>> {
-    function.instructions().into_iter().filter_map(Value::callee).collect()
 }
 
 /// All threads are given the same argument buffer, so each gets a copy that it may change. LLVM
@@ -172,8 +169,10 @@ fn choose_inlining<'c>(module: &Module<'c>, kernel: Value<'c>, functions: &[Valu
         let size = instructions.iter().map(cost).fold(0, usize::saturating_add);
         let calls = ir::calls_of(function);
         let growth = size.saturating_mul(calls.len().saturating_sub(1));
-        let inline =
-            function != kernel && !recursive.contains(&function) && growth <= INLINED_INSTRUCTIONS;
+        let inline = function != kernel
+            && !recursive.contains(&function)
+            && !ir::is_per_thread(function)
+            && growth <= INLINED_INSTRUCTIONS;
         let has_calls = instructions.iter().any(|instruction| instruction.is(Opcode::LLVMCall));
         for target in calls.into_iter().chain([function]) {
             for name in ["noinline", "alwaysinline", "optnone", "optsize", "minsize"] {

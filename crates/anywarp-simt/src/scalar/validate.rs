@@ -45,7 +45,7 @@ pub fn run<'c>(
             );
             return Err(CompileError::limit(first_location(function), message));
         }
-        if function != kernel {
+        if function != kernel && !ir::is_per_thread(function) {
             for waiting in waiting_loops(&Cfg::new(function)) {
                 refuse(
                     waiting.source,

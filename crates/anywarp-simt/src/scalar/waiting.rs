@@ -26,10 +26,8 @@ fn observes_others(instruction: Value<'_>) -> bool {
         Some(Opcode::LLVMAtomicRMW | Opcode::LLVMAtomicCmpXchg) => instruction.is_used(),
         _ => false,
     };
-    fn callees(function: Value<'_>) -> Vec<Value<'_>> {
-        function.instructions().into_iter().filter_map(Value::callee).collect()
-    }
-    let called = reverse_post_order(instruction.callee(), callees);
+    let callee = instruction.callee().filter(|&callee| !ir::is_per_thread(callee));
+    let called = reverse_post_order(callee, ir::callees);
     observes(instruction) || called.into_iter().flat_map(Value::instructions).any(observes)
 }
 

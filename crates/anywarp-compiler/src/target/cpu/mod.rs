@@ -1,22 +1,14 @@
-//! The x86-64 back end. `anywarp-simt` does the vectorising; this module tells it about the
-//! processor, and takes its output through LLVM and lld.
+//! The x86-64 back end. `anywarp-simt` does the vectorising; this module takes a unit to it,
+//! and its output through LLVM and lld.
+
+mod processor;
 
 use anywarp_core::{
     CompileError, CpuLevel, Emit, Image, ImageJob, ImageKernel, Signature, cpu_abi,
 };
-use anywarp_llvm::{AttributePlace, CodeForm, Context, Module, TargetMachine};
-use anywarp_simt::Simd;
+use anywarp_llvm::{CodeForm, Context, Module};
 
 use crate::passes::{define_arithmetic, multiply_add, select_kernel};
-
-const TRIPLE: &str = "x86_64-unknown-linux-gnu";
-
-/// The vectoriser's output is already what should run. This turns its variables into SSA values,
-/// removes the forms of each value that nothing uses, and tidies the loops.
-const PIPELINE: &str = "function(sroa<modify-cfg>,early-cse,adce,simplifycfg,\
-    instcombine<no-verify-fixpoint>,jump-threading,simplifycfg,\
-    loop-mssa(licm),loop(indvars,loop-deletion),early-cse<memssa>,loop-unroll<O2>,\
-    sroa<modify-cfg>,instcombine<no-verify-fixpoint>,sink,simplifycfg),globaldce";
 
 /// The runtime's loader supplies no symbols, and wants each segment on its own pages.
 const LINKER_FLAGS: &[&str] = &[
@@ -29,25 +21,8 @@ const LINKER_FLAGS: &[&str] = &[
     "separate-loadable-segments",
 ];
 
-fn simd(level: CpuLevel) -> Simd {
-    let (register_bits, masked_element_bytes) = match level {
-        CpuLevel::V2 => (128, None),
-        CpuLevel::V3 => (256, Some(4)),
-        CpuLevel::V4 => (512, Some(1)),
-    };
-    Simd {
-        register_bits,
-        masked_element_bytes,
-        has_mask_registers: level >= CpuLevel::V4,
-        has_gathers: level >= CpuLevel::V3,
-    }
-}
-
 pub(super) fn compile(job: &ImageJob, level: CpuLevel) -> Result<Image, CompileError> {
-    // Without this, LLVM expands a masked gather for AVX2 into a branch per lane.
-    let features = if level >= CpuLevel::V3 { "+fast-gather" } else { "" };
-    let machine =
-        TargetMachine::new(TRIPLE, level.name(), features).map_err(CompileError::internal)?;
+    let machine = processor::machine(level)?;
     let context = Context::default();
     let unit =
         Module::parse(&context, &job.unit.bitcode, "unit").map_err(CompileError::internal)?;
@@ -63,10 +38,7 @@ pub(super) fn compile(job: &ImageJob, level: CpuLevel) -> Result<Image, CompileE
         machine.adopt(&module);
         image.link(module).map_err(CompileError::internal)?;
     }
-    describe_processor(&image, level);
-    image.verify().map_err(CompileError::internal)?;
-    timed("optimise", || image.run_passes(PIPELINE, Some(&machine)))
-        .map_err(CompileError::internal)?;
+    timed("optimise", || processor::optimise(&image, &machine, level))?;
 
     let generate =
         |form| timed("generate", || machine.generate(&image, form)).map_err(CompileError::internal);
@@ -100,7 +72,7 @@ fn vectorise(
         signature,
         entry: &entry,
         block: job.facts.block.or(signature.required_block),
-        simd: simd(level),
+        simd: processor::simd(level),
         explain_undefined: &select_kernel::explain_undefined,
     };
     let result = timed("vectorise", || anywarp_simt::vectorise(module, &simt))?;
@@ -111,21 +83,6 @@ fn vectorise(
         arena_bytes: result.arena_bytes,
         fault_sites: result.fault_sites,
     })
-}
-
-fn describe_processor(module: &Module<'_>, level: CpuLevel) {
-    let context = module.context();
-    let width = simd(level).register_bits.to_string();
-    for function in module.functions().into_iter().filter(|function| !function.is_declaration()) {
-        let attributes = [
-            context.string_attribute("prefer-vector-width", &width),
-            context.string_attribute("min-legal-vector-width", &width),
-            // No C library is there for LLVM to call.
-            context.string_attribute("no-builtins", ""),
-            context.attribute("nounwind", 0),
-        ];
-        attributes.into_iter().for_each(|a| function.add_attribute(AttributePlace::Function, a));
-    }
 }
 
 fn timed<T>(stage: &str, work: impl FnOnce() -> T) -> T {

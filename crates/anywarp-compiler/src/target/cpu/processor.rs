@@ -1,0 +1,58 @@
+//! What the vectoriser and LLVM are told about each x86-64 level, and how its code is optimised.
+
+use anywarp_core::{CompileError, CpuLevel};
+use anywarp_llvm::{AttributePlace, Module, TargetMachine};
+use anywarp_simt::Simd;
+
+const TRIPLE: &str = "x86_64-unknown-linux-gnu";
+
+/// The vectoriser's output is already what should run. This turns its variables into SSA values,
+/// removes the forms of each value that nothing uses, and tidies the loops.
+const PIPELINE: &str = "function(sroa<modify-cfg>,early-cse,adce,simplifycfg,\
+    instcombine<no-verify-fixpoint>,jump-threading,simplifycfg,\
+    loop-mssa(licm),loop(indvars,loop-deletion),early-cse<memssa>,loop-unroll<O2>,\
+    sroa<modify-cfg>,instcombine<no-verify-fixpoint>,sink,simplifycfg),globaldce";
+
+pub(super) fn simd(level: CpuLevel) -> Simd {
+    let (register_bits, masked_element_bytes) = match level {
+        CpuLevel::V2 => (128, None),
+        CpuLevel::V3 => (256, Some(4)),
+        CpuLevel::V4 => (512, Some(1)),
+    };
+    Simd {
+        register_bits,
+        masked_element_bytes,
+        has_mask_registers: level >= CpuLevel::V4,
+        has_gathers: level >= CpuLevel::V3,
+    }
+}
+
+pub(super) fn machine(level: CpuLevel) -> Result<TargetMachine, CompileError> {
+    TargetMachine::new(TRIPLE, level.name(), "").map_err(CompileError::internal)
+}
+
+/// Prepares the vectoriser's output for the code generator.
+pub(super) fn optimise(
+    module: &Module<'_>,
+    machine: &TargetMachine,
+    level: CpuLevel,
+) -> Result<(), CompileError> {
+    describe_processor(module, level);
+    module.verify().map_err(CompileError::internal)?;
+    module.run_passes(PIPELINE, Some(machine)).map_err(CompileError::internal)
+}
+
+fn describe_processor(module: &Module<'_>, level: CpuLevel) {
+    let context = module.context();
+    let width = simd(level).register_bits.to_string();
+    for function in module.functions().into_iter().filter(|function| !function.is_declaration()) {
+        let attributes = [
+            context.string_attribute("prefer-vector-width", &width),
+            context.string_attribute("min-legal-vector-width", &width),
+            // No C library is there for LLVM to call.
+            context.string_attribute("no-builtins", ""),
+            context.attribute("nounwind", 0),
+        ];
+        attributes.into_iter().for_each(|a| function.add_attribute(AttributePlace::Function, a));
+    }
+}
