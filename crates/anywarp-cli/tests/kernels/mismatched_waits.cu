@@ -6,9 +6,11 @@
 
 __global__ void stuck(int *out)
 {
-    if (threadIdx.x < 16)
-        __syncthreads();
+    int i = threadIdx.x;
+    if (i < 8)
+        out[i] = __shfl_sync(0xffffffff, i, 9);
+    else if (i < 16)
+        out[i] = __shfl_sync(0xffffffff, -i, 1);
     else
-        __syncwarp();
-    out[threadIdx.x] = 1;
+        __syncthreads();
 }

@@ -13,6 +13,12 @@ use crate::values::Values;
 /// An output starts as this, so that a kernel which writes nothing cannot pass for writing zeros.
 const UNWRITTEN: u8 = 0xa5;
 const LARGEST_CHOSEN_BLOCK: u32 = 256;
+/// This permits flushing subnormals to zero, and a device is free not to.
+const MAY_FLUSH: &str = "-cl-denorms-are-zero";
+
+/// Expected values that piglit has wrong: a kernel, an element of its first output, and the right
+/// value. Both expect NaN of 4 / 0, which IEEE 754 and OpenCL define as infinity.
+const ERRATA: [(&str, usize, &str); 2] = [("fdiv_4_y_f32", 10, "inf"), ("fdiv_4_y_f64", 10, "inf")];
 
 /// From best to worst. A file gets the worst verdict of its tests.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -63,8 +69,7 @@ fn source(path: &Path, config: &Section) -> Result<Source> {
         let define = match option.strip_prefix("-D") {
             Some("") => options.next().context("-D has no value")?,
             Some(define) => define,
-            // This permits flushing, and a device is free not to.
-            None if option == "-cl-denorms-are-zero" => continue,
+            None if option == MAY_FLUSH => continue,
             None => bail!("unknown build option {option}"),
         };
         let (name, value) = define.split_once('=').unwrap_or((define, "1"));
@@ -83,8 +88,11 @@ fn run_test(device: &Device, module: &Module, test: &Section, name: &str) -> Res
     kernel.prepare(launch)?;
 
     let read = |key| test.all(key).map(Values::parse).collect::<Result<Vec<_>>>();
-    let (inputs, outputs) = (read("arg_in")?, read("arg_out")?);
+    let (inputs, mut outputs) = (read("arg_in")?, read("arg_out")?);
     ensure!(!outputs.is_empty(), "the test checks nothing");
+    for (_, element, value) in ERRATA.into_iter().filter(|it| it.0 == kernel.signature().name) {
+        outputs[0].set(element, value)?;
+    }
     let mut bound: Vec<(&Type, &Values, Option<UntypedBuffer>)> = Vec::new();
     for (index, parameter) in kernel.signature().parameters.iter().enumerate() {
         let input = inputs.iter().find(|values| values.index == index);
@@ -109,14 +117,23 @@ fn run_test(device: &Device, module: &Module, test: &Section, name: &str) -> Res
     // SAFETY: the buffers have the sizes that the kernel's author gave them.
     unsafe { kernel.launch(launch, &arguments) }?;
 
+    let may_flush = test.get("build_options").is_some_and(|options| options.contains(MAY_FLUSH));
+    let mut verdict = Verdict::Passed;
     for expected in &outputs {
         let buffer = bound.get(expected.index).and_then(|(_, _, buffer)| buffer.as_ref());
         let buffer = buffer.context("an output is not a buffer")?;
-        if let Some(difference) = buffer.read(|actual| expected.difference(actual))? {
-            return Ok(Verdict::Wrong(format!("{name}: {difference}")));
-        }
+        let actual = buffer.read(<[u8]>::to_vec)?;
+        verdict = verdict.max(match expected.difference(&actual) {
+            None => Verdict::Passed,
+            Some(_) if may_flush && expected.difference(&expected.flushed(&actual)).is_none() => {
+                Verdict::Refused(format!(
+                    "it relies on {MAY_FLUSH}, and subnormals are always kept"
+                ))
+            }
+            Some(difference) => Verdict::Wrong(format!("{name}: {difference}")),
+        });
     }
-    Ok(Verdict::Passed)
+    Ok(verdict)
 }
 
 fn argument<'a>(ty: &Type, values: &'a Values, buffer: Option<&'a UntypedBuffer>) -> Argument<'a> {

@@ -23,7 +23,7 @@ use execute::Verdict;
 
 #[test]
 fn programs() {
-    check("tests/cl/program/execute", 201, 120);
+    check("tests/cl/program/execute", 201, 192);
 }
 
 #[test]

@@ -92,6 +92,22 @@ impl Values {
         Some(format!("argument {}[{}] is {actual}, not {expected}", self.index, at - 1))
     }
 
+    pub fn set(&mut self, element: usize, word: &str) -> Result<()> {
+        let place = self.places().nth(element).context("no such element")?;
+        self.bytes[place].copy_from_slice(&encode(word, self.scalar)?);
+        Ok(())
+    }
+
+    /// `actual` as a device that flushes subnormal floats would have left it.
+    pub fn flushed(&self, actual: &[u8]) -> Vec<u8> {
+        let mut flushed = actual.to_vec();
+        if self.scalar == Scalar::F32 {
+            let floats = flushed.as_chunks_mut::<4>().0.iter_mut();
+            floats.filter(|it| f32::from_le_bytes(**it).is_subnormal()).for_each(|it| it.fill(0));
+        }
+        flushed
+    }
+
     /// Where the scalars that are not padding lie.
     fn places(&self) -> impl Iterator<Item = std::ops::Range<usize>> + use<> {
         let (size, is_padded) = (self.scalar.size() as usize, self.is_padded);
