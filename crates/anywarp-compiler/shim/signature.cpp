@@ -14,7 +14,7 @@ namespace {
 
 // Deeper structs are described as raw bytes, which keeps the JSON within its reader's limit.
 constexpr unsigned MaxDepth = 20;
-// So are structs with more fields in all than the largest argument buffer has bytes.
+// So are structs with more bytes, or more fields in all, than the largest argument buffer has bytes.
 constexpr unsigned MaxFields = 1 << 16;
 
 json::Value tagged(llvm::StringLiteral tag, json::Value value) {
@@ -40,7 +40,7 @@ public:
                                           {"count", array->getZExtSize()}});
     json::Array fields;
     const RecordDecl *record = type->getAsRecordDecl();
-    bool described = record && addFields(*record, 0, depth + 1, fields);
+    bool described = record && size(type) <= MaxFields && addFields(*record, 0, depth + 1, fields);
     return tagged("Struct", json::Object{{"fields", described ? json::Value(std::move(fields))
                                                               : json::Value(nullptr)},
                                          {"size", size(type)}});

@@ -40,7 +40,6 @@ fn fail(message: &str, status: u8) -> ExitCode {
 
 fn serve_on_large_stack() -> io::Result<()> {
     let replies = take_standard_output()?;
-    report_crashes();
     let server = thread::Builder::new().stack_size(STACK_BYTES).spawn(|| serve(replies))?;
     server.join().unwrap_or_else(|_| Err(io::Error::other("stopped by an internal error")))
 }
@@ -49,6 +48,8 @@ fn serve(replies: File) -> io::Result<()> {
     let (mut requests, mut replies) = (io::stdin().lock(), BufWriter::new(replies));
     protocol::send(&mut replies, &Greeting::current())?;
     loop {
+        // The first run of lld installs LLVM's handlers over ours.
+        report_crashes();
         let response = match protocol::receive(&mut requests) {
             Ok(Request::Unit(job)) => compile_unit(&job).map(|(u, m)| Response::Unit(u, m)),
             Ok(Request::Image(job)) => compile_image(&job).map(Response::Image),
@@ -88,6 +89,9 @@ fn report_crashes() {
         }
     }
 
+    let no_core = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
+    // SAFETY: the call only reads the limit.
+    unsafe { libc::setrlimit(libc::RLIMIT_CORE, &no_core) };
     for signal in [SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGTRAP] {
         // SAFETY: zeros are a valid `sigaction`, and the handler has the type that no `SA_SIGINFO`
         // implies. It runs on the alternate stack that Rust gives each thread, so it survives a

@@ -6,12 +6,20 @@ use llvm_sys::prelude::LLVMValueRef;
 use llvm_sys::{LLVMDLLStorageClass, LLVMVisibility};
 
 use crate::text::{copy_bytes, copy_c_string, copy_text};
-use crate::{Module, SourceLine, Type, Value, ValueKind};
+use crate::{Context, Module, SourceLine, Type, Value, ValueKind};
 
 // llvm-sys declares the length as an input, whereas in llvm-c/Core.h it is an output.
 unsafe extern "C" {
     #[link_name = "LLVMGetRawDataValues"]
     fn raw_data_values(constant: LLVMValueRef, length: *mut usize) -> *const std::ffi::c_char;
+}
+
+impl Context {
+    /// A constant array of `i8`.
+    pub fn const_bytes(&self, bytes: &[u8]) -> Value<'_> {
+        let start = bytes.as_ptr().cast();
+        Value::wrap(llvm!(LLVMConstStringInContext2(self.raw, start, bytes.len(), 1)))
+    }
 }
 
 impl<'c> Module<'c> {
@@ -78,6 +86,11 @@ impl<'c> Value<'c> {
         llvm!(LLVMSetVisibility(self.0, LLVMVisibility::LLVMDefaultVisibility));
         llvm!(LLVMSetDLLStorageClass(self.0, LLVMDLLStorageClass::LLVMDefaultStorageClass));
         llvm!(comdat::LLVMSetComdat(self.0, std::ptr::null_mut()));
+    }
+
+    /// Of a function or variable.
+    pub fn clear_metadata(self) {
+        llvm!(LLVMGlobalClearMetadata(self.0));
     }
 
     /// Of a variable.

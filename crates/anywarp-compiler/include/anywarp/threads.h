@@ -26,11 +26,9 @@ __ANYWARP_DEVICE int __syncthreads_count(int p) { return __anywarp_barrier_count
 __ANYWARP_DEVICE int __syncthreads_and(int p) { return __anywarp_barrier_count(!p) == 0; }
 __ANYWARP_DEVICE int __syncthreads_or(int p) { return __anywarp_barrier_count(p) != 0; }
 
-#define __ANYWARP_FENCE(name, scope)                                                               \
-  __ANYWARP_DEVICE void name() { __scoped_atomic_thread_fence(__ATOMIC_SEQ_CST, scope); }
-__ANYWARP_FENCE(__threadfence_block, __MEMORY_SCOPE_WRKGRP)
-__ANYWARP_FENCE(__threadfence, __MEMORY_SCOPE_DEVICE)
-__ANYWARP_FENCE(__threadfence_system, __MEMORY_SCOPE_SYSTEM)
+__ANYWARP_DEVICE void __threadfence_block() { __nvvm_membar_cta(); }
+__ANYWARP_DEVICE void __threadfence() { __nvvm_membar_gl(); }
+__ANYWARP_DEVICE void __threadfence_system() { __nvvm_membar_sys(); }
 
 #ifdef __HIP__
 // HIP's masks have 64 bits on every device. The upper half is ignored, and returned as zero.

@@ -73,6 +73,7 @@ const OPENCL_FEATURES: &[&str] = &[
     "__opencl_c_atomic_scope_all_devices",
     "__opencl_c_images",
     "__opencl_c_read_write_images",
+    "__opencl_c_pipes",
 ];
 
 #[derive(Default)]
@@ -83,6 +84,13 @@ pub(super) struct Command {
 }
 
 impl Command {
+    /// The same command for OpenCL C 1.2, if `job` is OpenCL C and names no standard. That version
+    /// does not reserve `pipe`, and its unqualified pointers are private.
+    pub fn older_opencl(&self, job: &UnitJob) -> Option<Vec<CString>> {
+        let is_open = job.language == Language::OpenCl && job.options.standard.is_none();
+        is_open.then(|| [&self.arguments[..], &[c"-cl-std=CL1.2".into()]].concat())
+    }
+
     fn push(&mut self, argument: impl AsRef<[u8]>) -> Result<(), CompileError> {
         let has_nul = |_| CompileError::invalid(None, "a compiler option holds a NUL byte");
         self.arguments.push(CString::new(argument.as_ref()).map_err(has_nul)?);
@@ -176,10 +184,6 @@ fn add_opencl(command: &mut Command, options: &SourceOptions) -> Result<(), Comp
     command.push_words(OPENCL)?;
     command.push(format!("-cl-std={}", standard(options, OPENCL_STANDARDS)?))?;
     command.push(format!("-cl-ext=-all,+{}", OPENCL_FEATURES.join(",+")))?;
-    // With pipes, `pipe` is a keyword, which it is not in the 1.2 code that the default must take.
-    if options.standard.is_some() {
-        command.push("-cl-ext=+__opencl_c_pipes")?;
-    }
     if options.fast_math {
         command.push("-D__FAST_RELAXED_MATH__")?;
     }

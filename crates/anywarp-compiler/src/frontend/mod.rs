@@ -6,7 +6,7 @@ mod headers;
 mod llvm_ir;
 mod report;
 
-use std::ffi::OsStr;
+use std::ffi::{CString, OsStr};
 use std::os::unix::ffi::OsStrExt;
 
 use anywarp_core::{CompileError, Diagnostic, Language, Location, Manifest, UnitJob, limits};
@@ -45,8 +45,16 @@ pub(crate) fn parse<'c>(
 
     let command = arguments::command_for(job)?;
     let mut files = files::Files::new(job, path, &command.generated_headers);
-    let (module, report) =
-        shim::run_clang(context, &command.arguments, path.as_bytes(), &mut |at| files.look_up(at));
+    let mut run = |arguments: &[CString]| {
+        shim::run_clang(context, arguments, path.as_bytes(), &mut |at| files.look_up(at))
+    };
+    let (mut module, mut report) = run(&command.arguments);
+    if module.is_none()
+        && let Some(arguments) = command.older_opencl(job)
+        && let older @ (Some(_), _) = run(&arguments)
+    {
+        (module, report) = older;
+    }
     let manifest = files.into_manifest()?;
     let (kernels, diagnostics) = report::read(&report)?;
     match module {

@@ -67,7 +67,7 @@ pub(super) fn check_declarations(
         }
         let declared = global.value_type();
         let is_math = name.starts_with("math.");
-        // The device library checks the types of math functions, as it links them.
+        // The device library checks the types of math functions, below.
         let expected = match type_of(module.context(), name) {
             Some(expected) => expected,
             None if is_math || (symbol == lanes::MARKER && language == Language::Hip) => declared,
@@ -78,6 +78,11 @@ pub(super) fn check_declarations(
         if let Some(wrong) = types.find(|&ty| ty != expected) {
             return invalid(format!("`{symbol}` has the type `{expected}`, not `{wrong}`"));
         }
+    }
+    // Math stays declared in a unit, so a copy is linked. Our headers' declarations are trusted.
+    let is_math = |function: Value<'_>| function.name().starts_with("anywarp.math.");
+    if language == Language::LlvmIr && declarations(module).any(is_math) {
+        anywarp_library::link_math(&module.clone())?;
     }
     Ok(())
 }

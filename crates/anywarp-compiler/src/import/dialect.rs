@@ -6,7 +6,7 @@ use anywarp_llvm::{AttributePlace, Module, Opcode, Type, TypeKind, Value};
 use rustc_hash::FxHashSet;
 
 use super::address_spaces::{self, SpaceMap};
-use super::{all_instructions, refusal};
+use super::{all_instructions, refusal, run_passes};
 
 const PORTABLE: SpaceMap = &[(0, 0), (1, 1), (3, 3), (4, 4)];
 /// NVVM and AMDGPU, which have a space of their own for private memory.
@@ -40,6 +40,7 @@ pub(super) fn translate(module: Module<'_>) -> Result<Module<'_>, CompileError> 
         return unsupported("the data layout must be little-endian, with 64-bit pointers".into());
     }
 
+    run_passes(&module, "strip-nonlinetable-debuginfo")?;
     refuse_narrow_pointer_bits(&module);
     // With no layout, the producer cannot have counted on any sizes.
     let types = if layout.is_empty() { Vec::new() } else { types_in_memory(&module) };

@@ -17,17 +17,16 @@ pub(super) struct Address<'c> {
     pub offset: i64,
 }
 
-/// The variables whose addresses `constant` holds.
-pub(super) fn variables_in(constant: Value<'_>) -> Vec<Value<'_>> {
-    let (mut pending, mut seen, mut variables) = (vec![constant], FxHashSet::default(), Vec::new());
-    while let Some(value) = pending.pop() {
-        if value.is_global_variable() {
-            variables.push(value);
-        } else if value.is_constant() && !value.is_function() {
-            pending.extend(value.operands().into_iter().filter(|&operand| seen.insert(operand)));
+/// `constant` and all that it is made of. A variable stands for its address, so it has no parts.
+pub(super) fn parts_of(constant: Value<'_>) -> Vec<Value<'_>> {
+    let (mut pending, mut seen, mut parts) = (vec![constant], FxHashSet::default(), Vec::new());
+    while let Some(part) = pending.pop() {
+        if !part.is_global_variable() && !part.is_function() {
+            pending.extend(part.operands().into_iter().filter(|&operand| seen.insert(operand)));
         }
+        parts.push(part);
     }
-    variables
+    parts
 }
 
 impl<'c> Initialiser<'c> {

@@ -45,8 +45,8 @@ pub(super) fn unify(
 
 fn check_form<'c>(module: &Module<'c>, kernel: Value<'c>) -> Result<(), CompileError> {
     let (ty, name) = (kernel.value_type(), names::source_name(kernel));
-    let message = if module.function(&kernel.name()) != Some(kernel) {
-        "a kernel must have a name, in UTF-8".into()
+    let message = if module.function(&kernel.name().replace('\0', "")) != Some(kernel) {
+        "a kernel must have a name, in UTF-8 and with no NUL".into()
     } else if !ty.return_type().is_void() || ty.is_variadic() {
         format!("the kernel `{name}` must return void and have fixed parameters, but is `{ty}`")
     } else {

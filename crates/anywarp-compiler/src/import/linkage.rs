@@ -4,9 +4,9 @@ use anywarp_core::CompileError;
 use anywarp_core::portable::{KERNEL_ATTRIBUTE, UNSUPPORTED_ATTRIBUTE};
 use anywarp_llvm::{AttributePlace, Linkage, Module, Opcode, Ordering, Value};
 
-use super::{all_instructions, names, run_passes, state};
+use super::{all_instructions, constructors, declarations, names, run_passes, state};
 
-const C_CONVENTION: u32 = 0;
+pub(super) const C_CONVENTION: u32 = 0;
 
 /// The dialects' names for scopes no wider than a block. All others become the whole system.
 const BLOCK_SCOPES: &[&str] = &[
@@ -29,14 +29,16 @@ pub(super) fn resolve_symbols(module: &Module<'_>) -> Result<(), CompileError> {
     if module.has_ifuncs() {
         return Err(unsupported("an `ifunc`"));
     }
-    refuse_constructors(module)?;
+    constructors::refuse_effects(module)?;
     for global in module.globals() {
         let name = global.name();
-        // The lists of symbols to keep, and the mark by which HIP's host code finds a unit.
+        // LLVM's lists of symbols, and the mark by which HIP's host code finds a unit.
         if name.starts_with("llvm.") || name.starts_with("__hip_cuid_") {
             global.replace_with(global.ty().poison());
         }
     }
+    // A declaration's debug information would be invalid once a library defines the function.
+    declarations(module).for_each(Value::clear_metadata);
     for alias in module.aliases() {
         let target = alias.operand(0);
         alias.replace_all_uses_with(target);
@@ -58,32 +60,6 @@ pub(super) fn resolve_symbols(module: &Module<'_>) -> Result<(), CompileError> {
 
 fn is_local(global: Value<'_>) -> bool {
     matches!(global.linkage(), Linkage::LLVMInternalLinkage | Linkage::LLVMPrivateLinkage)
-}
-
-fn refuse_constructors(module: &Module<'_>) -> Result<(), CompileError> {
-    for (list, kind) in [("llvm.global_ctors", "constructor"), ("llvm.global_dtors", "destructor")]
-    {
-        let entries = module.global(list).and_then(Value::initialiser);
-        let function = entries.and_then(|entries| entries.constant_member(0)?.constant_member(1));
-        let Some(function) = function.filter(|function| !function.is_zero()) else { continue };
-        let location = function.is_function().then(|| first_line(function)).flatten();
-        let message = format!(
-            "a global {kind} is not supported; a device variable must have a constant initialiser \
-             and no destructor"
-        );
-        return Err(CompileError::unsupported(location, message));
-    }
-    Ok(())
-}
-
-/// clang's own constructor has no line, and calls one function for each variable.
-fn first_line(function: Value<'_>) -> Option<anywarp_core::Location> {
-    let own_line = |function: Value<'_>| {
-        names::definition(function)
-            .or_else(|| function.instructions().into_iter().find_map(names::location))
-    };
-    let callees = function.instructions().into_iter().filter_map(Value::callee);
-    [function].into_iter().chain(callees).find_map(own_line)
 }
 
 pub(super) fn unify_conventions(module: &Module<'_>) -> Result<(), CompileError> {

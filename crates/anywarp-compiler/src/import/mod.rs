@@ -7,6 +7,7 @@ mod address_spaces;
 mod amdgpu;
 mod arithmetic;
 mod builtins;
+mod constructors;
 mod dialect;
 mod function_table;
 mod initialiser;

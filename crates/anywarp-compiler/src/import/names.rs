@@ -14,7 +14,7 @@ pub(crate) fn source_name(global: Value<'_>) -> String {
     parsed.and_then(|parsed| parsed.demangle(&options).ok()).unwrap_or_else(|| symbol.clone())
 }
 
-fn in_user_source(SourceLine { file, line, column }: SourceLine) -> Option<Location> {
+pub(super) fn in_user_source(SourceLine { file, line, column }: SourceLine) -> Option<Location> {
     (line > 0 && !file.starts_with(HEADER_DIRECTORY)).then_some(Location { file, line, column })
 }
 

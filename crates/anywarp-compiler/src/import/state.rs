@@ -5,7 +5,7 @@ use anywarp_llvm::{Module, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::builtins::Builtins;
-use super::initialiser::{Initialiser, variables_in};
+use super::initialiser::{Initialiser, parts_of};
 use super::{names, refusal};
 use crate::shim::expand_constant_users;
 
@@ -49,6 +49,8 @@ pub(super) fn lay_out(module: &Module<'_>) -> Result<StateLayout, CompileError> 
             refuse_users(module, variable, "a static variable must have a constant initialiser");
         } else if variable.is_declaration() {
             refuse_users(module, variable, &about(variable, "is declared, but never defined"));
+        } else {
+            flatten_expressions(module, variable)?;
         }
     }
     Ok(state)
@@ -61,7 +63,8 @@ fn state_members<'c>(module: &Module<'c>) -> Result<Vec<Value<'c>>, CompileError
         let Some(initialiser) = variable.initialiser().filter(|_| !is_shared(variable)) else {
             continue;
         };
-        let targets = variables_in(initialiser);
+        let mut targets = parts_of(initialiser);
+        targets.retain(|part| part.is_global_variable());
         if let Some(&target) = targets.iter().find(|&&to| is_shared(to) || to.is_declaration()) {
             let why = if is_shared(target) { "is in shared memory" } else { "is never defined" };
             let complaint =
@@ -103,10 +106,7 @@ fn describe<'c>(
         offsets.insert(member, offset);
     }
     for (&member, global) in members.iter().zip(&mut state.globals) {
-        let value = member.initialiser().unwrap_or_else(|| member.value_type().zero());
-        let Initialiser { bytes, addresses } = Initialiser::of(layout, value).map_err(|part| {
-            unsupported(member, &format!("starts with a value that cannot be computed: {part}"))
-        })?;
+        let Initialiser { bytes, addresses } = evaluate(module, member)?;
         global.initialiser = bytes;
         // Each address is that of a member, by the definition of the members.
         state.relocations.extend(addresses.iter().map(|address| Relocation {
@@ -115,6 +115,33 @@ fn describe<'c>(
         }));
     }
     Ok((state, offsets))
+}
+
+fn evaluate<'c>(module: &Module<'c>, variable: Value<'c>) -> Result<Initialiser<'c>, CompileError> {
+    let value = variable.initialiser().unwrap_or_else(|| variable.value_type().zero());
+    Initialiser::of(module.layout(), value).map_err(|part| {
+        unsupported(variable, &format!("starts with a value that cannot be computed: {part}"))
+    })
+}
+
+/// Rewrites as plain bytes a constant that holds expressions, as a table of functions does.
+fn flatten_expressions<'c>(module: &Module<'c>, variable: Value<'c>) -> Result<(), CompileError> {
+    let parts = variable.initialiser().map(parts_of).unwrap_or_default();
+    if parts.iter().all(|part| part.constant_opcode().is_none()) {
+        return Ok(());
+    }
+    let (layout, ty) = (module.layout(), variable.value_type());
+    let mut bytes = evaluate(module, variable)?.bytes;
+    bytes.resize(layout.size_of(ty) as usize, 0);
+    let (value, name) = (module.context().const_bytes(&bytes), variable.name());
+    let flat = module.add_global("", value.ty(), variable.ty().address_space().unwrap_or(0));
+    flat.set_initialiser(value);
+    flat.set_read_only(true);
+    flat.set_alignment(variable.alignment().max(layout.align_of(ty)));
+    flat.internalise();
+    variable.replace_with(flat);
+    flat.set_name(&name);
+    Ok(())
 }
 
 fn import_shared<'c>(module: &Module<'c>, variable: Value<'c>) -> Result<(), CompileError> {

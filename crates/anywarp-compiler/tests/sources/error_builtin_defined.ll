@@ -1,0 +1,4 @@
+;! error: `anywarp.barrier` is reserved
+define void @anywarp.barrier() {
+  ret void
+}

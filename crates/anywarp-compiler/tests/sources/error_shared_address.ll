@@ -1,0 +1,3 @@
+;! error: `tile` is in shared memory
+@tile = addrspace(3) global i32 undef
+@pointer = global ptr addrspace(3) @tile
