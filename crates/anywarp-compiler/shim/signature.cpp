@@ -14,7 +14,7 @@ namespace {
 
 // Deeper structs are described as raw bytes, which keeps the JSON within its reader's limit.
 constexpr unsigned MaxDepth = 20;
-// So are structs with more bytes, or more fields in all, than the largest argument buffer has bytes.
+// So are structs with more bytes or fields than the largest argument buffer has bytes.
 constexpr unsigned MaxFields = 1 << 16;
 
 json::Value tagged(llvm::StringLiteral tag, json::Value value) {

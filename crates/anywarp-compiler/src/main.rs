@@ -5,16 +5,25 @@ use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::os::fd::AsFd;
 use std::process::ExitCode;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 
 use anywarp_compiler::{compile_image, compile_unit};
 use anywarp_core::protocol::{self, Greeting, Request, Response};
+use anywarp_core::{CompileError, Language, UnitJob};
 
 /// Reserved and not committed: only deeply nested source touches more than the first megabyte.
 const STACK_BYTES: usize = 512 << 20;
 
 /// `EX_SOFTWARE`.
 const CRASH_STATUS: c_int = 70;
+
+/// The memory that reading IR may take: a fixed part, and a multiple of the input's size.
+const IR_BASE_BYTES: u64 = 4 << 30;
+const IR_BYTES_PER_BYTE: u64 = 256;
+
+/// Whether a crash is probably the fault of the input.
+static READING_IR: AtomicBool = AtomicBool::new(false);
 
 const USAGE: &str = "usage: anywarp-compiler [--version]\n\
                      anywarp starts this program itself. To compile a file, use `anywarp compile`.";
@@ -51,13 +60,40 @@ fn serve(replies: File) -> io::Result<()> {
         // The first run of lld installs LLVM's handlers over ours.
         report_crashes();
         let response = match protocol::receive(&mut requests) {
-            Ok(Request::Unit(job)) => compile_unit(&job).map(|(u, m)| Response::Unit(u, m)),
+            Ok(Request::Unit(job)) => serve_unit(&job),
             Ok(Request::Image(job)) => compile_image(&job).map(Response::Image),
             Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => return Ok(()),
             Err(error) => return Err(error),
         };
         protocol::send(&mut replies, &response.unwrap_or_else(Response::Failed))?;
     }
+}
+
+/// LLVM's reader trusts its input: one wrong bit can make it crash, or fill the machine's memory.
+fn serve_unit(job: &UnitJob) -> Result<Response, CompileError> {
+    let compile = || compile_unit(job).map(|(unit, manifest)| Response::Unit(unit, manifest));
+    if job.language != Language::LlvmIr {
+        return compile();
+    }
+    READING_IR.store(true, Ordering::Relaxed);
+    let bytes = IR_BASE_BYTES + IR_BYTES_PER_BYTE * job.source.len() as u64;
+    let response = with_memory_limit(bytes, compile);
+    READING_IR.store(false, Ordering::Relaxed);
+    response
+}
+
+fn with_memory_limit<T>(bytes: u64, work: impl FnOnce() -> T) -> T {
+    let mut usual = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
+    // SAFETY: the call only writes `usual`.
+    if unsafe { libc::getrlimit(libc::RLIMIT_DATA, &mut usual) } != 0 {
+        return work();
+    }
+    // SAFETY: the call only reads `limit`.
+    let set = |limit| unsafe { libc::setrlimit(libc::RLIMIT_DATA, &limit) };
+    set(libc::rlimit { rlim_cur: bytes.min(usual.rlim_cur), ..usual });
+    let result = work();
+    set(usual);
+    result
 }
 
 /// Moves the pipe to a private descriptor, and points standard output at standard error, so that
@@ -77,16 +113,21 @@ fn report_crashes() {
 
     extern "C" fn report(signal: c_int) {
         let cause = match signal {
-            SIGSEGV | SIGBUS => "anywarp-compiler: invalid memory access or stack overflow\n",
-            SIGABRT => "anywarp-compiler: aborted\n",
-            SIGFPE => "anywarp-compiler: arithmetic fault\n",
-            _ => "anywarp-compiler: illegal instruction\n",
+            SIGSEGV | SIGBUS => "invalid memory access or stack overflow",
+            SIGABRT => "aborted",
+            SIGFPE => "arithmetic fault",
+            _ => "illegal instruction",
         };
-        // SAFETY: both calls are safe in a signal handler, and the text is static.
-        unsafe {
-            libc::write(libc::STDERR_FILENO, cause.as_ptr().cast(), cause.len());
-            libc::_exit(CRASH_STATUS);
+        let ending = match READING_IR.load(Ordering::Relaxed) {
+            true => " while reading LLVM IR, which is probably damaged or invalid\n",
+            false => "\n",
+        };
+        for text in ["anywarp-compiler: ", cause, ending] {
+            // SAFETY: `write` is safe in a signal handler, and the text is static.
+            unsafe { libc::write(libc::STDERR_FILENO, text.as_ptr().cast(), text.len()) };
         }
+        // SAFETY: `_exit` is safe in a signal handler.
+        unsafe { libc::_exit(CRASH_STATUS) }
     }
 
     let no_core = libc::rlimit { rlim_cur: 0, rlim_max: 0 };

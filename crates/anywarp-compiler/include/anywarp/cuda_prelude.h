@@ -51,6 +51,9 @@ __ANYWARP_ANYWHERE void *memset(void *to, int byte, size_t bytes) {
   return __builtin_memset(to, byte, bytes);
 }
 
+// clang reads `<<<...>>>` in host code as a call to this. Host code is checked, and never compiled.
+int hipConfigureCall(dim3 grid, dim3 block, size_t shared_bytes = 0, void *stream = nullptr);
+
 // Declared so that a file may mention them. A kernel that reaches one is refused.
 __host__ __device__ int printf(const char *format, ...);
 __host__ __device__ void *malloc(size_t bytes);

@@ -87,7 +87,8 @@ fn every_standard_is_selected_and_takes_the_headers() {
 
 #[test]
 fn the_prelude_declares_what_cuda_has_at_that_architecture() {
-    let source = "static_assert(__CUDA_ARCH__ == 520);\n__device__ double atomicAdd(double *, double) { return 0; }";
+    let source = "static_assert(__CUDA_ARCH__ == 520);
+        __device__ double atomicAdd(double *, double) { return 0; }";
     let mut job = job("k.cu", source);
     job.options.cuda_arch = Some(520);
     unit(&job);

@@ -77,5 +77,6 @@ fn a_fatal_error_gives_its_reason_and_an_exit_status() {
     let (responses, output) = converse(compiler(), vec![job("k.ll", source)]);
     let reason = String::from_utf8_lossy(&output.stderr);
     assert!(responses.is_empty() && reason.contains("Only PHI nodes may reference"), "{reason}");
+    assert!(reason.contains("aborted while reading LLVM IR"), "{reason}");
     assert_eq!(output.status.code(), Some(70), "{reason}");
 }

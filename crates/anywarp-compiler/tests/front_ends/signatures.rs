@@ -117,8 +117,9 @@ fn opencl_parameters() {
 #[test]
 fn ir_parameters() {
     let source = r#"target triple = "spir64"
-        define spir_kernel void @_ZN1a1kEv(i32 %n, ptr addrspace(2) align 16 %p, ptr addrspace(3) %l,
-            {i8, double} %s, ptr byval(i16) align 8 %b) "nvvm.reqntid"="32,2" !kernel_arg_base_type !0 { ret void }
+        define spir_kernel void @_ZN1a1kEv(i32 %n, ptr addrspace(2) align 16 %p,
+            ptr addrspace(3) %l, {i8, double} %s, ptr byval(i16) align 8 %b)
+            "nvvm.reqntid"="32,2" !kernel_arg_base_type !0 { ret void }
         !0 = !{!"uint", !"float __attribute__((ext_vector_type(4)))*"}"#;
     let kernel = kernel("k.ll", source);
     let expected = [
