@@ -15,6 +15,7 @@ mod code;
 mod environment;
 mod intrinsic;
 mod ir;
+mod lane_masks;
 mod scalar;
 mod schedule;
 mod widen;
@@ -25,6 +26,7 @@ use anywarp_llvm::{Module, Value};
 
 use analysis::shape_rules::Inputs;
 use analysis::threads::ThreadLayout;
+pub use lane_masks::widen_masks;
 pub use scalar::validate::ExplainUndefined;
 use scalar::validate::{FaultSites, first_location};
 
@@ -36,7 +38,6 @@ pub struct Simd {
     pub masked_element_bytes: Option<u32>,
     /// Masks have their own registers, and a masked store costs no more than a plain one.
     pub has_mask_registers: bool,
-    pub has_gathers: bool,
 }
 
 pub struct Job<'a> {

@@ -53,6 +53,7 @@ pub struct Frame<'a, 'c> {
     pub abandon: Block<'c>,
     /// How many more instructions may be written twice, to give full warps their own code.
     pub spare_instructions: Cell<usize>,
+    pub spare_gathers: Cell<u32>,
     private: Value<'c>,
     private_stride: u64,
 }
@@ -184,6 +185,7 @@ fn write_blocks<'c>(
             slots,
             abandon,
             spare_instructions: Cell::new(widen::SPARE_INSTRUCTIONS),
+            spare_gathers: Cell::new(widen::SPARE_GATHERS),
             private,
             private_stride,
         };

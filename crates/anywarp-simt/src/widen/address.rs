@@ -1,11 +1,10 @@
 //! The addresses of a scattered access, as 32-bit indices from one base where that is possible.
-//! Those take half the registers of pointers, and gathers take twice as many at a time.
+//! Those take half the registers and half the arithmetic of pointers.
 
 use anywarp_llvm::{Opcode, Value};
 
-use super::Widener;
 use super::per_lane::{LaneArray, LaneReader};
-use super::values::lane_constants;
+use super::{Mask, Widener};
 use crate::code::Code;
 use crate::{LANES, ir};
 
@@ -21,23 +20,29 @@ pub enum Addresses<'c> {
 }
 
 impl<'c> Addresses<'c> {
-    pub fn pointers(self, code: &Code<'_, 'c>) -> Value<'c> {
-        match self {
-            Self::Indexed { base, scale, indices } => {
-                indexed(code, base, scale, code.resize_signed(indices, code.int(64).vector(LANES)))
-            }
-            Self::Pointers(pointers) => pointers,
+    /// Gives each inactive lane the address of an active one.
+    pub fn all_valid(mut self, code: &Code<'_, 'c>, mask: Mask<'c>) -> Self {
+        let (Self::Indexed { indices: vector, .. } | Self::Pointers(vector)) = &mut self;
+        if !mask.is_full() {
+            let valid =
+                LaneArray::holding(code, *vector).get(code, code.lowest_bit(mask.bits(code)));
+            *vector = mask.blend(code, *vector, code.splat(valid, LANES));
         }
+        self
     }
 
     pub fn lane_reader<'a>(self, code: &'a Code<'a, 'c>) -> LaneReader<'a, 'c> {
         let (Self::Indexed { indices: vector, .. } | Self::Pointers(vector)) = self;
-        let array = LaneArray::holding(code, vector);
-        Box::new(move |lane| match self {
-            Self::Indexed { base, scale, .. } => {
-                indexed(code, base, scale, code.resize_signed(array.get(code, lane), code.int(64)))
+        let array = (!vector.is_constant()).then(|| LaneArray::holding(code, vector));
+        Box::new(move |lane| {
+            let entry =
+                array.map_or_else(|| code.extract_element(vector, lane), |a| a.reload(code, lane));
+            match self {
+                Self::Indexed { base, scale, .. } => {
+                    indexed(code, base, scale, code.resize_signed(entry, code.int(64)))
+                }
+                Self::Pointers(_) => entry,
             }
-            Self::Pointers(_) => array.get(code, lane),
         })
     }
 }
@@ -58,17 +63,6 @@ impl<'c> Widener<'_, 'c> {
     fn indexed_addresses(&self, pointer: Value<'c>) -> Option<Addresses<'c>> {
         let code = self.code;
         let (i64, index_type) = (code.int(64), code.int(32).vector(LANES));
-        if let Some(pattern) = self.shape(pointer).certain_pattern()
-            && pattern.piece == LANES
-            && pattern.stride > 0
-        {
-            let indices = lane_constants(code.int(32), |lane| lane);
-            return Some(Addresses::Indexed {
-                base: self.in_lane(pointer, 0),
-                scale: pattern.stride,
-                indices,
-            });
-        }
         let (mut root, mut constant, mut terms) = (pointer, 0_i64, Vec::new());
         while !self.shape(root).is_uniform() {
             if root.is(Opcode::LLVMGetElementPtr) {

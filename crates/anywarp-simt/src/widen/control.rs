@@ -12,7 +12,7 @@
 use anywarp_llvm::{Block, Value};
 use rustc_hash::FxHashMap;
 
-use super::values::Wide;
+use super::values::{PhiParts, Wide};
 use super::{Mask, Widener};
 use crate::analysis::cfg::{BlockId, Node};
 use crate::code::Variable;
@@ -112,12 +112,19 @@ impl<'c> Writer<'_, 'c> {
     }
 
     fn write_loop(&mut self, header: BlockId, mut mask: Mask<'c>) {
-        let code = self.widener.code;
+        let (code, cfg) = (self.widener.code, &self.widener.region.cfg);
         let after = code.new_block();
         if !self.widener.region.divergence.divergent.contains(&Node::whole_loop(header)) {
             let top = self.start_iteration();
             self.write_iteration(header, mask, top, top, after);
             return code.move_to_end(after);
+        }
+        if self.widener.is_faster_lane_by_lane(header) {
+            self.read_phis(header);
+            for (exit, lanes, values) in self.widener.run_loop_lane_by_lane(header, mask) {
+                self.send(cfg.entry_node(exit), lanes, false, &values);
+            }
+            return code.continue_in(after);
         }
         if mask.is_full()
             && self.foresees_exits(header)
@@ -172,15 +179,20 @@ impl<'c> Writer<'_, 'c> {
         Some(remaining)
     }
 
-    fn write_block(&mut self, block: BlockId, mask: Mask<'c>) {
-        let (code, cfg) = (self.widener.code, &self.widener.region.cfg);
-        let phis = cfg.blocks[block].phis();
+    /// Returns how many there are.
+    fn read_phis(&mut self, block: BlockId) -> usize {
+        let phis = self.widener.region.cfg.blocks[block].phis();
         for &phi in &phis {
             let parts =
-                self.variables_of(phi).into_iter().map(|variable| code.get(variable)).collect();
+                self.variables_of(phi).into_iter().map(|v| self.widener.code.get(v)).collect();
             self.widener.values.insert(phi, Wide::from_parts(self.widener.shape(phi), parts));
         }
-        let mut instructions = cfg.blocks[block].instructions().split_off(phis.len());
+        phis.len()
+    }
+
+    fn write_block(&mut self, block: BlockId, mask: Mask<'c>) {
+        let (code, cfg) = (self.widener.code, &self.widener.region.cfg);
+        let mut instructions = cfg.blocks[block].instructions().split_off(self.read_phis(block));
         let condition = instructions.pop().and_then(Value::branch_condition);
         self.widener.write_instructions(&instructions, mask);
         match (condition, cfg.successors[block].as_slice()) {
@@ -227,21 +239,31 @@ impl<'c> Writer<'_, 'c> {
     }
 
     fn write_edge(&mut self, from: BlockId, to: BlockId, mask: Mask<'c>) {
-        let (code, cfg) = (self.widener.code, &self.widener.region.cfg);
+        let (widener, cfg) = (&self.widener, &self.widener.region.cfg);
+        let parts = |phi: Value<'c>| {
+            let (value, _) =
+                phi.incoming().into_iter().find(|&(_, block)| block == cfg.blocks[from])?;
+            Some((phi, widener.parts(value, widener.shape(phi))))
+        };
+        let values: Vec<_> = cfg.blocks[to].phis().into_iter().filter_map(parts).collect();
         let is_back_edge = to <= from;
-        let node = if is_back_edge { Node::block(to) } else { cfg.entry_node(to) };
-        let mut landing = self.landings[&node];
+        self.send(
+            if is_back_edge { Node::block(to) } else { cfg.entry_node(to) },
+            mask,
+            is_back_edge,
+            &values,
+        );
+    }
+
+    /// Sends the lanes of `mask`, which may be none, to `node` with the parts of each of its phis.
+    fn send(&mut self, node: Node, mask: Mask<'c>, is_back_edge: bool, values: &[PhiParts<'c>]) {
+        let (code, mut landing) = (self.widener.code, self.landings[&node]);
         let is_direct = mask == landing.candidates;
         // A loop has one back edge, and the lanes that have left it no longer need its phis.
         let is_only_writer = is_direct || is_back_edge;
-        for phi in cfg.blocks[to].phis() {
-            let incoming = phi.incoming().into_iter().find(|&(_, block)| block == cfg.blocks[from]);
-            let Some((value, _)) = incoming else { continue };
-            let shape = self.widener.shape(phi);
-            for (variable, part) in
-                self.variables_of(phi).into_iter().zip(self.widener.parts(value, shape))
-            {
-                match is_only_writer || shape.pattern().is_some() {
+        for (phi, parts) in values {
+            for (variable, &part) in self.variables_of(*phi).into_iter().zip(parts) {
+                match is_only_writer || self.widener.shape(*phi).pattern().is_some() {
                     true => code.set(variable, part),
                     false => code.update(variable, |old| mask.blend(code, part, old)),
                 }

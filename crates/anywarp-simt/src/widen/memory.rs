@@ -35,7 +35,7 @@ impl<'c> Widener<'_, 'c> {
             _ => vec![self.spread(pattern, &self.load_each_piece(load, pattern, mask))],
         };
         Wide::from_leaves(
-            self.if_pattern_holds(pointer, patterned, || vec![self.gather(load, mask)]),
+            self.if_pattern_holds(pointer, patterned, || self.copy_per_lane(load, mask).leaves),
         )
     }
 
@@ -99,17 +99,6 @@ impl<'c> Widener<'_, 'c> {
             value
         };
         pattern.first_lanes().map(of_piece).collect()
-    }
-
-    fn gather(&self, load: Value<'c>, mask: Mask<'c>) -> Value<'c> {
-        let code = self.code;
-        if !self.frame.simd.has_gathers || element_bytes(load) < Some(4) || load.is_volatile() {
-            return self.copy_per_lane(load, mask).leaves[0];
-        }
-        let (ty, pointers) =
-            (load.ty().vector(LANES), self.addresses(load.operand(0)).pointers(code));
-        let gather = code.module.intrinsic("llvm.masked.gather", &[ty, pointers.ty()]);
-        self.aligned_like(load, 0, code.call(gather, &[pointers, mask.0, ty.zero()]))
     }
 
     pub fn aligned_like(&self, access: Value<'c>, parameter: u32, call: Value<'c>) -> Value<'c> {

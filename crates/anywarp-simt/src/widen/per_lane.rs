@@ -54,6 +54,13 @@ impl<'c> LaneArray<'c> {
         convert(code, code.get(code.element(self.array, lane)), self.ty)
     }
 
+    /// Reads from memory even where LLVM could extract the lane from a register, which costs more.
+    pub fn reload(self, code: &Code<'_, 'c>, lane: Value<'c>) -> Value<'c> {
+        let load = code.get(code.element(self.array, lane));
+        load.set_volatile(true);
+        convert(code, load, self.ty)
+    }
+
     pub fn set(self, code: &Code<'_, 'c>, lane: Value<'c>, value: Value<'c>) {
         code.set(code.element(self.array, lane), convert(code, value, self.stored()));
     }
@@ -94,6 +101,14 @@ impl<'a, 'c> Widener<'a, 'c> {
         if self.shape(value).is_uniform() {
             let scalar = self.scalar(value);
             return Box::new(move |_| scalar);
+        }
+        if let Some(pattern) = self.shape(value).certain_pattern().filter(|p| p.piece == LANES) {
+            let base = self.in_lane(value, 0);
+            let ty = if base.ty().is_pointer() { code.int(64) } else { base.ty() };
+            return Box::new(move |lane| {
+                let offset = code.mul(code.resize(lane, ty), ty.constant(pattern.stride));
+                if ty == base.ty() { code.add(base, offset) } else { code.add_bytes(base, offset) }
+            });
         }
         if value.ty().is_pointer() {
             return self.addresses(value).lane_reader(code);

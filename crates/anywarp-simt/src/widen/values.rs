@@ -20,6 +20,9 @@ pub struct Wide<'c> {
     pub foresight: Foresight<'c>,
 }
 
+/// A phi, and the parts of its value on one edge.
+pub type PhiParts<'c> = (Value<'c>, Vec<Value<'c>>);
+
 impl<'c> Wide<'c> {
     pub fn uniform(value: Value<'c>) -> Self {
         Self::from_bases(vec![value])

@@ -19,12 +19,7 @@ pub(super) fn simd(level: CpuLevel) -> Simd {
         CpuLevel::V3 => (256, Some(4)),
         CpuLevel::V4 => (512, Some(1)),
     };
-    Simd {
-        register_bits,
-        masked_element_bytes,
-        has_mask_registers: level >= CpuLevel::V4,
-        has_gathers: level >= CpuLevel::V3,
-    }
+    Simd { register_bits, masked_element_bytes, has_mask_registers: level >= CpuLevel::V4 }
 }
 
 pub(super) fn machine(level: CpuLevel) -> Result<TargetMachine, CompileError> {
@@ -39,7 +34,11 @@ pub(super) fn optimise(
 ) -> Result<(), CompileError> {
     describe_processor(module, level);
     module.verify().map_err(CompileError::internal)?;
-    module.run_passes(PIPELINE, Some(machine)).map_err(CompileError::internal)
+    module.run_passes(PIPELINE, Some(machine)).map_err(CompileError::internal)?;
+    if !simd(level).has_mask_registers {
+        anywarp_simt::widen_masks(module, simd(level))?;
+    }
+    Ok(())
 }
 
 fn describe_processor(module: &Module<'_>, level: CpuLevel) {
