@@ -22,7 +22,7 @@ fn an_entry_that_does_not_fit_is_served_and_leaves_no_file() {
     let directory = tempfile::tempdir().unwrap();
     let cache = Cache::new(Some(directory.path().into()));
     let state = StateLayout::default();
-    let unit = Unit { bitcode: vec![7; 1000], kernels: Vec::new(), state, warnings: Vec::new() };
+    let unit = Unit { bitcode: vec![7; 1000], kernels: Vec::new(), state, ..Unit::default() };
     let build = || Ok::<_, ()>(Built { value: (unit.clone(), Manifest::default()), keep: true });
 
     let original = limit_file_size(100);

@@ -20,7 +20,7 @@ fn open(directory: &Path) -> Cache {
 
 fn unit() -> Unit {
     let bitcode = (0..=255).collect();
-    Unit { bitcode, kernels: Vec::new(), state: StateLayout::default(), warnings: Vec::new() }
+    Unit { bitcode, kernels: Vec::new(), state: StateLayout::default(), ..Unit::default() }
 }
 
 /// Asks for a unit, checks that it is the right one, and says whether it had to be built.

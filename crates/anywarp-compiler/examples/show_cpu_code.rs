@@ -30,6 +30,8 @@ fn main() -> Result<(), Box<dyn Error>> {
         working_directory: std::env::current_dir()?.into(),
         source: std::fs::read(path)?,
         options: Default::default(),
+        domain: Default::default(),
+        links: Default::default(),
     })?;
     let block: Vec<u32> = block.split(',').map(str::parse).collect::<Result<_, _>>()?;
     let level = CpuLevel::ALL.into_iter().find(|known| known.name() == level);
@@ -39,6 +41,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         target: Target::Cpu(level.ok_or("unknown CPU level")?),
         facts: Facts { block: Some(block.try_into().map_err(|_| "a block has three extents")?) },
         emit: if form == "asm" { Emit::Assembly } else { Emit::LlvmIr },
+        runtime: None,
     })?;
     Ok(std::io::stdout().write_all(&image.code)?)
 }

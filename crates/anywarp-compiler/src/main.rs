@@ -62,6 +62,10 @@ fn serve(replies: File) -> io::Result<()> {
         let response = match protocol::receive(&mut requests) {
             Ok(Request::Unit(job)) => serve_unit(&job),
             Ok(Request::Image(job)) => compile_image(&job).map(Response::Image),
+            Ok(_) => Err(anywarp_core::CompileError::unsupported(
+                None,
+                "libraries and reflection are not supported",
+            )),
             Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => return Ok(()),
             Err(error) => return Err(error),
         };

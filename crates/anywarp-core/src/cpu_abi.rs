@@ -1,12 +1,23 @@
 //! How the runtime calls a CPU image.
 //!
-//! An image is an ELF shared object with no undefined symbols, no initialisers, no thread-local
-//! storage and only `R_X86_64_RELATIVE` relocations. It expects the default floating-point
-//! environment: round to nearest, subnormals kept, exceptions masked.
+//! An image is an ELF shared object that needs no library and has no thread-local storage. Its
+//! relocations are `R_X86_64_RELATIVE` and, for undefined symbols, `R_X86_64_GLOB_DAT`,
+//! `R_X86_64_JUMP_SLOT` and `R_X86_64_64`. The loader applies them all at once.
+//!
+//! - An image of kernels has no initialisers, and each undefined symbol is [`HOST_SYMBOL_PREFIX`]
+//!   followed by the name of a registered host symbol. It expects the default floating-point
+//!   environment: round to nearest, subnormals kept, exceptions masked.
+//! - In an image of host functions, an undefined symbol is a registered host symbol or else comes
+//!   from the process, `libm.so.6`, `libstdc++.so.6` or `libgcc_s.so.1`; a weak one may stay null.
+//!   The loader calls `DT_INIT_ARRAY` in order after relocating, and `DT_FINI_ARRAY` in reverse
+//!   before unmapping, which also runs all that the image gave to `atexit` and `__cxa_atexit`.
 
 use std::sync::atomic::AtomicU32;
 
 pub const VERSION: u32 = 1;
+
+/// Keeps a host symbol apart from the routines that an image of kernels defines for itself.
+pub const HOST_SYMBOL_PREFIX: &str = "anywarp.host.";
 
 /// The alignment of an arena and of the argument buffer, and the most that a variable may ask for.
 pub const ALIGN: u64 = 4096;

@@ -6,7 +6,7 @@ use std::ffi::OsString;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Target, Unit};
+use crate::{Library, Links, Target, Unit};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -14,8 +14,22 @@ pub enum Language {
     Cuda,
     Hip,
     OpenCl,
-    /// LLVM IR, as text or as bitcode.
+    /// LLVM IR, as text or as bitcode. A library may also be an archive of bitcode.
     LlvmIr,
+    /// Only for [`Domain::Host`].
+    C,
+    /// Only for [`Domain::Host`].
+    Cpp,
+}
+
+/// Where code runs. A unit and its libraries have the same domain.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Domain {
+    /// Kernels, in portable IR.
+    #[default]
+    Device,
+    /// Plain functions in C, C++ or IR, with the host's triple and C ABI.
+    Host,
 }
 
 /// `-D name=value`. A missing value means 1.
@@ -36,7 +50,7 @@ pub struct SourceOptions {
     pub fast_math: bool,
 }
 
-/// Source to portable IR.
+/// Source to a unit, or to a library.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct UnitJob {
     pub language: Language,
@@ -47,6 +61,9 @@ pub struct UnitJob {
     #[serde(with = "serde_bytes")]
     pub source: Vec<u8>,
     pub options: SourceOptions,
+    pub domain: Domain,
+    /// Empty in the job of a library.
+    pub links: Links,
 }
 
 /// What an image may assume about its launches. The default assumes nothing.
@@ -69,9 +86,13 @@ pub enum Emit {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ImageJob {
     pub unit: Unit,
-    /// Indices into `unit.kernels`.
+    /// Indices for [`Unit::entry`]. Empty for a host unit, which is compiled whole.
     pub kernels: Vec<u32>,
     pub target: Target,
     pub facts: Facts,
     pub emit: Emit,
+    /// The answer to [`Request::Runtime`](crate::protocol::Request::Runtime) for this target, where
+    /// [`Unit::uses_runtime`]. It only saves the compiler from building one, so a key is derived
+    /// with `None` here.
+    pub runtime: Option<Library>,
 }

@@ -9,8 +9,10 @@ mod digest;
 mod image;
 mod job;
 pub mod limits;
+mod link;
 pub mod portable;
 pub mod protocol;
+pub mod runtime;
 mod signature;
 mod target;
 mod unit;
@@ -18,7 +20,10 @@ mod unit;
 pub use diagnostic::{CompileError, CompileErrorKind, Diagnostic, Location, Severity};
 pub use digest::Digest;
 pub use image::{FaultKind, FaultSite, Image, ImageKernel};
-pub use job::{Define, Emit, Facts, ImageJob, Language, SourceOptions, UnitJob};
+pub use job::{Define, Domain, Emit, Facts, ImageJob, Language, SourceOptions, UnitJob};
+pub use link::{Definition, HostSymbol, Library, Links, Prototype, RuntimeFunction, ValueType};
 pub use signature::{AddressSpace, Field, Parameter, Scalar, Signature, Type};
-pub use target::{CpuLevel, Target};
-pub use unit::{Dependency, Global, Manifest, Observed, Relocation, StateLayout, Unit};
+pub use target::{CpuLevel, Target, TargetFamily, TargetTest};
+pub use unit::{
+    Access, Dependency, Global, HostFunction, Manifest, Observed, Relocation, StateLayout, Unit,
+};

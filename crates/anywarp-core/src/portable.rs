@@ -16,3 +16,7 @@ pub const UNSUPPORTED_ATTRIBUTE: &str = "anywarp-unsupported";
 /// It promises to use no barrier or warp operation, and to wait only for threads that are inside
 /// such a function themselves, as for a lock that is never held on return.
 pub const PER_THREAD_ATTRIBUTE: &str = "anywarp-per-thread";
+
+/// The string attribute of a declaration that the CPU's loader binds to a registered host symbol.
+/// Only a function with [`PER_THREAD_ATTRIBUTE`] calls it.
+pub const HOST_SYMBOL_ATTRIBUTE: &str = "anywarp-host-symbol";

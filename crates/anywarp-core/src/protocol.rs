@@ -4,14 +4,15 @@
 //! until its input ends. A message is its length as a little-endian `u64`, then postcard bytes.
 
 use std::io::{self, Read, Write};
+use std::time::Duration;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::{CompileError, Image, ImageJob, Manifest, Unit, UnitJob};
+use crate::{CompileError, Image, ImageJob, Library, Manifest, Target, Unit, UnitJob};
 
 /// Raised whenever a type that crosses the pipe, or lies in the cache, changes.
-pub const VERSION: u32 = 1;
+pub const VERSION: u32 = 2;
 
 /// This type never changes, so that any two releases can tell that they differ.
 #[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -27,16 +28,45 @@ impl Greeting {
 }
 
 #[derive(Debug, Serialize, Deserialize)]
+#[allow(clippy::large_enum_variant, reason = "few exist at a time")]
 pub enum Request {
     Unit(UnitJob),
     Image(ImageJob),
+    /// Parses a source, IR file or archive for [`Links`](crate::Links).
+    Library(UnitJob),
+    /// Builds the device runtime library. The answer is a library with an empty manifest.
+    Runtime(Target),
+    /// Does another request and describes its stages. The answer varies, so it is never cached.
+    Reflect {
+        request: Box<Request>,
+        with_ir: bool,
+    },
 }
 
 #[derive(Debug, Serialize, Deserialize)]
+#[allow(clippy::large_enum_variant, reason = "few exist at a time")]
 pub enum Response {
     Unit(Unit, Manifest),
     Image(Image),
     Failed(CompileError),
+    Library(Library, Manifest),
+    /// The stages are in order. If the response is a failure, they end with the one that failed.
+    Reflected {
+        response: Box<Response>,
+        stages: Vec<Stage>,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Stage {
+    /// One lower-case word.
+    pub name: String,
+    /// The library or kernel that the stage worked on, or empty if that was the whole job.
+    pub subject: String,
+    /// Printing the IR is not included.
+    pub time: Duration,
+    /// The module after the stage, if that was asked for and the stage gives IR.
+    pub ir: Option<String>,
 }
 
 pub fn send(output: &mut impl Write, message: &impl Serialize) -> io::Result<()> {

@@ -55,12 +55,14 @@ impl FrontEnd {
             working_directory: std::env::current_dir()?.into(),
             source: case.source.clone().into(),
             options: SourceOptions::default(),
+            domain: Default::default(),
+            links: Default::default(),
         };
         protocol::send(&mut self.peer.input, &Request::Unit(job))?;
         match protocol::receive(&mut self.output)? {
             Response::Unit(unit, _) => Ok(Ok(unit)),
             Response::Failed(error) => Ok(Err(error.to_string())),
-            Response::Image(_) => Err(io::Error::other("it sent an image in place of a unit")),
+            _ => Err(io::Error::other("it sent something else in place of a unit")),
         }
     }
 }

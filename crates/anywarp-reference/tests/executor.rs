@@ -278,9 +278,19 @@ fn a_spinning_thread_lets_the_others_run() {
          done:
          %old = extractvalue {i32, i1} %pair, 0 ret i32 %old",
     );
-    let turn = Global { name: "turn".into(), offset: 8, size: 4, initialiser: vec![3] };
+    let turn = Global {
+        name: "turn".into(),
+        symbol: "turn".into(),
+        access: anywarp_core::Access::ReadWrite,
+        type_name: String::new(),
+        ty: anywarp_core::Type::Struct { fields: None, size: 4 },
+        offset: 8,
+        size: 4,
+        initialiser: vec![3],
+    };
     let relocations = vec![Relocation { at: 0, target: 8 }];
-    test.state = StateLayout { size: 12, align: 8, globals: vec![turn], relocations };
+    test.state =
+        StateLayout { size: 12, align: 8, globals: vec![turn], relocations, runtime: None };
     assert_eq!(test.run(4), Ok(vec![0, 1, 2, 3]));
     test.schedule.step_limit = 100_000;
     assert_eq!(test.fault(3), Some(Fault::StepLimit));

@@ -166,9 +166,19 @@ fn impossible_buffers_are_errors() {
 
 #[test]
 fn state_takes_initialisers_and_then_relocations() {
-    let global = Global { name: "g".into(), offset: 6, size: 10, initialiser: vec![9; 4] };
+    let global = Global {
+        name: "g".into(),
+        symbol: "g".into(),
+        access: anywarp_core::Access::ReadWrite,
+        type_name: String::new(),
+        ty: anywarp_core::Type::Struct { fields: None, size: 10 },
+        offset: 6,
+        size: 10,
+        initialiser: vec![9; 4],
+    };
     let relocations = vec![Relocation { at: 8, target: -2 }];
-    let mut layout = StateLayout { size: 24, align: 8, globals: vec![global], relocations };
+    let mut layout =
+        StateLayout { size: 24, align: 8, globals: vec![global], relocations, runtime: None };
     let state = anywarp_runtime::new_state(&*cpu(), &layout).unwrap().unwrap();
     let expected = [[0, 0, 0, 0, 0, 0, 9, 9], (state.address() - 2).to_le_bytes(), [0; 8]].concat();
     state.read(&mut |bytes| assert_eq!(bytes, expected)).unwrap();

@@ -124,6 +124,9 @@ fn describe(request: &Request) -> String {
             let names: Vec<_> = kernels.map(|kernel| kernel.name.as_str()).collect();
             format!("{} for {} with {:?}", names.join(", "), job.target, job.facts)
         }
+        Request::Library(job) => job.path.display().to_string(),
+        Request::Runtime(target) => format!("the device runtime library for {target}"),
+        Request::Reflect { request, .. } => describe(request),
     }
 }
 

@@ -90,6 +90,7 @@ impl Program {
             target,
             facts,
             emit: emit.resolve(),
+            runtime: None,
         })
     }
 }

@@ -139,6 +139,8 @@ impl Source {
             working_directory: working_directory.into(),
             source: self.code,
             options: self.options,
+            domain: Default::default(),
+            links: Default::default(),
         })
     }
 }

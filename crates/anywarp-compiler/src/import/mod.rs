@@ -57,7 +57,7 @@ pub(crate) fn import(parsed: Parsed<'_>, language: Language) -> Result<Unit, Com
         run_passes(&module, "globaldce")?;
         refusal::explain_runtime_calls(&module);
         module.verify().map_err(CompileError::internal)?;
-        Ok(Unit { bitcode: module.to_bitcode(), kernels, state, warnings })
+        Ok(Unit { bitcode: module.to_bitcode(), kernels, state, warnings, ..Unit::default() })
     };
     translate().map_err(|mut error: CompileError| {
         for diagnostic in &mut error.diagnostics {

@@ -102,7 +102,19 @@ fn describe<'c>(
             return Err(limit(format!("takes the module's variables past {most} GiB")));
         }
         let name = names::source_name(member);
-        state.globals.push(Global { name, offset, size, initialiser: Vec::new() });
+        let (symbol, access, type_name) =
+            (member.name(), anywarp_core::Access::ReadWrite, ty.to_string());
+        let ty = anywarp_core::Type::Struct { fields: None, size };
+        state.globals.push(Global {
+            name,
+            symbol,
+            access,
+            type_name,
+            ty,
+            offset,
+            size,
+            initialiser: Vec::new(),
+        });
         offsets.insert(member, offset);
     }
     for (&member, global) in members.iter().zip(&mut state.globals) {

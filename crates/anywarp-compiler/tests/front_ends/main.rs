@@ -25,6 +25,8 @@ fn job(path: &str, source: impl AsRef<[u8]>) -> UnitJob {
         working_directory: "/nowhere".into(),
         source: source.as_ref().to_vec(),
         options: SourceOptions::default(),
+        domain: Default::default(),
+        links: Default::default(),
     }
 }
 
