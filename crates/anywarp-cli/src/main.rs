@@ -9,8 +9,8 @@ mod npy;
 mod number;
 mod output;
 mod report;
-mod signals;
 mod source;
+mod supervisor;
 
 use std::panic;
 use std::process::ExitCode;
@@ -35,7 +35,11 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    signals::install();
+    // SAFETY: no thread has been started yet.
+    unsafe { supervisor::supervise(work) }.unwrap_or_else(|error| report::failure(&error))
+}
+
+fn work() -> ExitCode {
     panic::set_hook(Box::new(|panic| {
         report::note(format_args!("error: anywarp has a bug: {panic}"))
     }));

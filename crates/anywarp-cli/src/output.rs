@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use tempfile::{Builder, NamedTempFile, TempPath};
 
-use crate::signals;
+use crate::supervisor;
 
 const TEMPORARY_PREFIX: &str = ".anywarp-";
 /// Linux's own limit.
@@ -86,7 +86,7 @@ impl Outputs {
             };
             result.with_context(|| cannot_write(&path))?;
         }
-        signals::finish_uninterrupted();
+        supervisor::begin_commit();
         let mut replaced: Vec<(PathBuf, Previous)> = Vec::new();
         for (path, target, staged) in files {
             let previous = Previous::keep(&target);
@@ -233,7 +233,7 @@ fn create_beside(target: &Path) -> io::Result<NamedTempFile> {
     // The umask narrows this to what any new file gets.
     builder.prefix(TEMPORARY_PREFIX).permissions(Permissions::from_mode(0o666));
     let file = builder.tempfile_in(directory_of(target))?;
-    signals::remove_on_signal(file.path());
+    supervisor::remove_on_crash(file.path());
     Ok(file)
 }
 

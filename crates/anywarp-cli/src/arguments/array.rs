@@ -4,8 +4,9 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
-use anywarp::{Device, Scalar, Type, UntypedBuffer};
+use anywarp::{Device, Scalar, Type};
 
+use super::buffer::Buffer;
 use super::syntax::{ArrayForm, Contents, text};
 use crate::npy::{self, Dtype, Header, Reader};
 use crate::number;
@@ -17,14 +18,15 @@ const LONGEST_SHOWN: usize = 256;
 const SHOWN_AT_EACH_END: usize = 8;
 
 pub struct Array {
-    pub buffer: UntypedBuffer,
+    pub name: String,
+    pub buffer: Buffer,
     fate: Fate,
 }
 
 enum Fate {
     Dropped,
     Saved(OutputId, Header),
-    Printed { name: String, element: Scalar },
+    Printed(Scalar),
 }
 
 impl Array {
@@ -36,29 +38,28 @@ impl Array {
         device: &Device,
         outputs: &mut Outputs,
     ) -> Result<Self> {
-        match form {
-            ArrayForm::In(path) => {
-                Ok(Self { buffer: load(path, pointer, device)?.0, fate: Fate::Dropped })
-            }
+        let (buffer, fate) = match form {
+            ArrayForm::In(path) => (load(path, pointer, device)?.0, Fate::Dropped),
             ArrayForm::InOut(path) => {
                 let (buffer, header) = load(path, pointer, device)?;
-                Ok(Self { buffer, fate: Fate::Saved(outputs.claim(path)?, header) })
+                (buffer, Fate::Saved(outputs.claim(path)?, header))
             }
             ArrayForm::Out { path, dtype, count } => {
                 let header = Header::vector(&dtype, count).map_err(usage)?;
                 check_fit(&header.dtype, pointer)?;
-                let buffer = device.zeros_untyped(header.dtype.scalar, header.data_bytes)?;
-                Ok(Self { buffer, fate: Fate::Saved(outputs.claim(path)?, header) })
+                let buffer = Buffer::zeros(device, header.dtype.scalar, header.data_bytes)?;
+                (buffer, Fate::Saved(outputs.claim(path)?, header))
             }
             ArrayForm::Inline { dtype, contents } => {
                 let element = inline_element(dtype.as_deref(), pointer)?;
                 let fate = match pointer {
                     Type::Pointer { read_only: true, .. } => Fate::Dropped,
-                    _ => Fate::Printed { name: name.into(), element },
+                    _ => Fate::Printed(element),
                 };
-                Ok(Self { buffer: fill(&contents, element, device)?, fate })
+                (fill(&contents, element, device)?, fate)
             }
-        }
+        };
+        Ok(Self { name: name.into(), buffer, fate })
     }
 
     pub fn stage(&self, outputs: &mut Outputs) -> Result<()> {
@@ -67,8 +68,8 @@ impl Array {
     }
 
     pub fn print(&self, out: &mut dyn Write, abridge: bool) -> io::Result<()> {
-        let Fate::Printed { name, element } = &self.fate else { return Ok(()) };
-        let print = |array: &[u8]| print_array(out, name, array, *element, abridge);
+        let Fate::Printed(element) = self.fate else { return Ok(()) };
+        let print = |array: &[u8]| print_array(out, &self.name, array, element, abridge);
         self.buffer.read(print).map_err(io::Error::other)?
     }
 }
@@ -86,12 +87,12 @@ fn check_fit(dtype: &Dtype, pointer: &Type) -> Result<()> {
     Ok(())
 }
 
-fn load(path: &Path, pointer: &Type, device: &Device) -> Result<(UntypedBuffer, Header)> {
+fn load(path: &Path, pointer: &Type, device: &Device) -> Result<(Buffer, Header)> {
     let unreadable = || format!("cannot read {}", path.display());
     let reader = Reader::open(path).with_context(unreadable)?;
     let header = reader.header.clone();
     check_fit(&header.dtype, pointer)?;
-    let mut buffer = device.zeros_untyped(header.dtype.scalar, header.data_bytes)?;
+    let mut buffer = Buffer::zeros(device, header.dtype.scalar, header.data_bytes)?;
     buffer.modify(|array| reader.read_into(array))?.with_context(unreadable)?;
     Ok((buffer, header))
 }
@@ -109,14 +110,14 @@ fn inline_element(dtype: Option<&str>, pointer: &Type) -> Result<Scalar> {
     real.ok_or_else(|| usage(format_args!("{name} needs a file; here, list its parts as floats")))
 }
 
-fn fill(contents: &Contents<'_>, element: Scalar, device: &Device) -> Result<UntypedBuffer> {
+fn fill(contents: &Contents<'_>, element: Scalar, device: &Device) -> Result<Buffer> {
     let size = element.size() as usize;
     let count = match contents {
         Contents::Zeros(count) | Contents::Iota(count) => *count,
         Contents::List(items) => items.len(),
     };
     ensure!(count <= usize::MAX / size, "{count} elements are too many");
-    let mut buffer = device.zeros_untyped(Some(element), count * size)?;
+    let mut buffer = Buffer::zeros(device, Some(element), count * size)?;
     buffer.modify(|array| {
         let slots = array.chunks_exact_mut(size);
         match contents {

@@ -1,6 +1,7 @@
 //! From the `ARG`s of a command line to the arguments of a launch, typed by the kernel's signature.
 
 mod array;
+mod buffer;
 mod syntax;
 
 use std::ffi::OsString;
@@ -10,8 +11,8 @@ use std::os::unix::ffi::OsStrExt;
 use anyhow::{Context, Error, Result, anyhow, bail, ensure};
 use anywarp::{Argument, Device, Language, Scalar, Signature, Type};
 
-use crate::number;
 use crate::output::Outputs;
+use crate::{number, report};
 use array::Array;
 use syntax::{ArrayForm, Form};
 
@@ -68,11 +69,20 @@ impl Arguments {
         let arguments = self.values.iter().map(|value| match value {
             Value::Scalar(scalar, bits) => Argument::scalar_bits(*scalar, *bits),
             Value::Aggregate(bytes) => Argument::bytes(bytes),
-            Value::Array(index) => Argument::from(&self.arrays[*index].buffer),
+            Value::Array(index) => self.arrays[*index].buffer.argument(),
             Value::Null => Argument::null(),
             Value::Local(bytes) => Argument::local(*bytes),
         });
         arguments.collect()
+    }
+
+    pub fn warn_of_overruns(&self) -> Result<()> {
+        for Array { name, buffer, .. } in &self.arrays {
+            if buffer.is_overrun()? {
+                report::note(format_args!("warning: the kernel wrote past the end of `{name}`"));
+            }
+        }
+        Ok(())
     }
 
     /// Stages the `out:` and `inout:` arrays as they are now.

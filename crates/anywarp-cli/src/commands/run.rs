@@ -12,7 +12,7 @@ use crate::arguments::Arguments;
 use crate::output::Outputs;
 use crate::report::{self, not_in_this_release};
 use crate::source::SourceOptions;
-use crate::{environment, signals};
+use crate::{environment, supervisor};
 
 const ARGUMENT_FORMS: &str = "\
 Each ARG is one of:
@@ -95,8 +95,9 @@ impl Run {
         let arguments =
             Arguments::read(&self.arguments, kernel.signature(), language, &device, &mut outputs)?;
         let list = arguments.list();
-        signals::blame_kernel(&kernel.signature().name);
+        supervisor::blame_kernel(&kernel.signature().name);
         timed_launch(&kernel, launch, &list)?;
+        arguments.warn_of_overruns()?;
         arguments.stage(&mut outputs)?;
         self.print_arrays(&arguments)?;
 
@@ -160,7 +161,7 @@ impl Times {
 fn timed_launch(kernel: &Kernel, launch: Launch, list: &[anywarp::Argument<'_>]) -> Result<f64> {
     let started = Instant::now();
     // SAFETY: nothing here reads a buffer during a launch. Staying inside the buffers is up to the
-    // user's kernel, as in any program that they run; `signals` reports one that crashes.
+    // user's kernel, as in any program that they run; `supervisor` reports one that crashes.
     unsafe { kernel.launch(launch, list) }?;
     Ok(milliseconds_since(started))
 }

@@ -77,6 +77,22 @@ fn a_kernel_that_traps_or_crashes_changes_no_file() {
 }
 
 #[test]
+fn running_past_an_array_is_a_warning_or_a_crash_with_its_message() {
+    let sandbox = sandbox();
+    sandbox
+        .write("k.cu", "__global__ void fill(int *y) { y[blockIdx.x * 256L + threadIdx.x] = 7; }");
+    let line = |blocks| format!("run k.cu --kernel fill --block 256 --grid {blocks} -- zeros:2");
+    let outcome = sandbox.run(&line(4));
+    assert_eq!(outcome.stderr, "warning: the kernel wrote past the end of `y`\n");
+    assert_eq!(outcome.success(), "y = [7, 7]\n");
+    sandbox.refuses(
+        &line(100_000_000),
+        1,
+        &["error: kernel `fill` crashed", "invalid memory access"],
+    );
+}
+
+#[test]
 fn a_crash_in_a_timed_launch_leaves_no_staged_file() {
     let sandbox = sandbox();
     sandbox.write("k.cu", "__global__ void second(int *runs, int *p) { if (runs[0]++) *p = 1; }");

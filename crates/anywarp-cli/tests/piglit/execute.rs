@@ -4,9 +4,11 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 use anywarp::{
-    Argument, Device, ErrorKind, Extent, Language, Launch, Module, Source, Type, UntypedBuffer,
+    Argument, Device, ErrorKind, Extent, Language, Launch, Module, Signature, Source, Type,
+    UntypedBuffer,
 };
 
+use crate::errata;
 use crate::header::{Header, Section};
 use crate::values::Values;
 
@@ -15,10 +17,6 @@ const UNWRITTEN: u8 = 0xa5;
 const LARGEST_CHOSEN_BLOCK: u32 = 256;
 /// This permits flushing subnormals to zero, and a device is free not to.
 const MAY_FLUSH: &str = "-cl-denorms-are-zero";
-
-/// Expected values that piglit has wrong: a kernel, an element of its first output, and the right
-/// value. Both expect NaN of 4 / 0, which IEEE 754 and OpenCL define as infinity.
-const ERRATA: [(&str, usize, &str); 2] = [("fdiv_4_y_f32", 10, "inf"), ("fdiv_4_y_f64", 10, "inf")];
 
 /// From best to worst. A file gets the worst verdict of its tests.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -83,16 +81,14 @@ fn run_test(device: &Device, module: &Module, test: &Section, name: &str) -> Res
         return Ok(Verdict::Refused("a launch has no global offset".into()));
     }
     let kernel = module.kernel(test.get("kernel_name").context("no kernel_name")?)?;
-    let launch = launch(test, kernel.signature().required_block)?;
+    let launch = launch(test, kernel.signature())?;
     // Before the arguments are read, so that it is anywarp that refuses images and samplers.
     kernel.prepare(launch)?;
 
     let read = |key| test.all(key).map(Values::parse).collect::<Result<Vec<_>>>();
     let (inputs, mut outputs) = (read("arg_in")?, read("arg_out")?);
     ensure!(!outputs.is_empty(), "the test checks nothing");
-    for (_, element, value) in ERRATA.into_iter().filter(|it| it.0 == kernel.signature().name) {
-        outputs[0].set(element, value)?;
-    }
+    errata::correct(&kernel.signature().name, test, &mut outputs)?;
     let mut bound: Vec<(&Type, &Values, Option<UntypedBuffer>)> = Vec::new();
     for (index, parameter) in kernel.signature().parameters.iter().enumerate() {
         let input = inputs.iter().find(|values| values.index == index);
@@ -149,15 +145,16 @@ fn argument<'a>(ty: &Type, values: &'a Values, buffer: Option<&'a UntypedBuffer>
     }
 }
 
-fn launch(test: &Section, required_block: Option<[u32; 3]>) -> Result<Launch> {
+fn launch(test: &Section, kernel: &Signature) -> Result<Launch> {
     let dimensions: usize = test.get("dimensions").unwrap_or("1").parse()?;
     let sizes = |text: &str| -> Result<Vec<u32>> {
         text.split_whitespace().take(dimensions).map(|size| Ok(size.parse()?)).collect()
     };
     let items = sizes(test.get("global_size").unwrap_or("1 1 1"))?;
-    let block = match (test.get("local_size"), required_block) {
+    let block = match (test.get("local_size"), kernel.required_block) {
         (Some(given), _) => sizes(given)?,
         (None, Some(required)) => required[..dimensions].into(),
+        (None, None) if errata::races_in_a_block(&kernel.name) => vec![1; dimensions],
         (None, None) => largest_block(&items),
     };
     let pairs = || items.iter().zip(&block);

@@ -6,6 +6,7 @@
 #![cfg(test)]
 
 mod corpus;
+mod errata;
 mod execute;
 mod header;
 #[allow(dead_code)]

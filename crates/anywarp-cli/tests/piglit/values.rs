@@ -92,9 +92,12 @@ impl Values {
         Some(format!("argument {}[{}] is {actual}, not {expected}", self.index, at - 1))
     }
 
-    pub fn set(&mut self, element: usize, word: &str) -> Result<()> {
-        let place = self.places().nth(element).context("no such element")?;
-        self.bytes[place].copy_from_slice(&encode(word, self.scalar)?);
+    /// Replaces the share of one work-item out of `items`.
+    pub fn set(&mut self, item: usize, items: usize, word: &str) -> Result<()> {
+        let (value, share) = (encode(word, self.scalar)?, self.places().count() / items);
+        for place in self.places().skip(item * share).take(share) {
+            self.bytes[place].copy_from_slice(&value);
+        }
         Ok(())
     }
 

@@ -1,0 +1,43 @@
+//! Device memory with a margin after it.
+//!
+//! A kernel that forgets its bounds check runs a little past its array. With the margin that harms
+//! nothing else in this process, and a write there can be reported.
+
+use anyhow::{Context, Result};
+use anywarp::{Argument, Device, Scalar, UntypedBuffer};
+
+/// Room for a whole block of 64-byte elements.
+const MARGIN_BYTES: usize = 64 << 10;
+
+pub struct Buffer {
+    memory: UntypedBuffer,
+    bytes: usize,
+}
+
+impl Buffer {
+    pub fn zeros(device: &Device, element: Option<Scalar>, bytes: usize) -> Result<Self> {
+        let padded = bytes.checked_add(MARGIN_BYTES).context("it is too large for memory")?;
+        Ok(Self { memory: device.zeros_untyped(element, padded)?, bytes })
+    }
+
+    pub fn argument(&self) -> Argument<'_> {
+        Argument::from(&self.memory)
+    }
+
+    pub fn address(&self) -> u64 {
+        self.memory.address()
+    }
+
+    pub fn read<R>(&self, read: impl FnOnce(&[u8]) -> R) -> anywarp::Result<R> {
+        self.memory.read(|memory| read(&memory[..self.bytes]))
+    }
+
+    pub fn modify<R>(&mut self, modify: impl FnOnce(&mut [u8]) -> R) -> anywarp::Result<R> {
+        self.memory.modify(|memory| modify(&mut memory[..self.bytes]))
+    }
+
+    /// Whether anything but zeros has been written just past the end.
+    pub fn is_overrun(&self) -> anywarp::Result<bool> {
+        self.memory.read(|memory| memory[self.bytes..].iter().any(|&byte| byte != 0))
+    }
+}

@@ -1,0 +1,154 @@
+//! Turns a crash into a message and exit status 1, and leaves no temporary file behind.
+//!
+//! A kernel on the CPU runs in the process that launches it, and one that strays may overwrite all
+//! that a signal handler would need, the C library's own data included. So the command does its
+//! work in a forked child, which tells its parent through a pipe what to say and to remove.
+
+use std::ffi::{OsStr, c_int};
+use std::io::{self, PipeReader, PipeWriter, Read, Write};
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::process::ExitStatusExt;
+use std::path::Path;
+use std::process::{ExitCode, ExitStatus};
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicI32, Ordering::SeqCst};
+
+use anyhow::{Context, Result, bail};
+
+const INTERRUPTIONS: [c_int; 4] = [libc::SIGINT, libc::SIGTERM, libc::SIGHUP, libc::SIGQUIT];
+
+/// A notice to the parent is one of these bytes, its text, and a NUL.
+const KERNEL: u8 = b'k';
+const TEMPORARY: u8 = b't';
+const COMMITTING: u8 = b'c';
+
+/// Set in the child.
+static PARENT: OnceLock<PipeWriter> = OnceLock::new();
+/// Set in the parent, while the child is known to be there.
+static CHILD: AtomicI32 = AtomicI32::new(0);
+
+/// Calls `work` in a child process. Returns in both processes, with the status to exit with.
+///
+/// # Safety
+///
+/// The process must have no other thread.
+pub unsafe fn supervise(work: impl FnOnce() -> ExitCode) -> Result<ExitCode> {
+    let (notices, parent) = io::pipe().context("cannot create a pipe")?;
+    // A caller that ignores its own children must not make us lose ours.
+    set_handler(libc::SIGCHLD, libc::SIG_DFL);
+    // SAFETY: with no other thread, the child is a whole copy of this process.
+    match unsafe { libc::fork() } {
+        -1 => Err(io::Error::last_os_error()).context("cannot start a process"),
+        0 => {
+            drop(notices);
+            PARENT.get_or_init(|| parent);
+            prepare_child();
+            Ok(work())
+        }
+        child => {
+            drop(parent);
+            watch(child, notices)
+        }
+    }
+}
+
+/// Blames any later crash on this kernel. Memory that it damages may fail long after the launch.
+pub fn blame_kernel(name: &str) {
+    notify(KERNEL, name.as_bytes());
+}
+
+/// Removes the file at `path`, if it is still there, when the work ends abruptly.
+pub fn remove_on_crash(path: &Path) {
+    notify(TEMPORARY, path.as_os_str().as_bytes());
+}
+
+/// Ignores interruptions from here to the exit, so that none falls between two outputs.
+pub fn begin_commit() {
+    // Without a parent this is a unit test, whose process is not ours to change.
+    if PARENT.get().is_some() {
+        for signal in INTERRUPTIONS {
+            set_handler(signal, libc::SIG_IGN);
+        }
+    }
+    notify(COMMITTING, b"");
+}
+
+fn notify(kind: u8, text: &[u8]) {
+    if let Some(mut parent) = PARENT.get() {
+        // This fails only when there is no parent left to act on it.
+        let _ = parent.write_all(&[&[kind], text, b"\0"].concat());
+    }
+}
+
+fn prepare_child() {
+    // Rust's handler for stack overflows would consult memory that may have been overwritten.
+    set_handler(libc::SIGSEGV, libc::SIG_DFL);
+    set_handler(libc::SIGBUS, libc::SIG_DFL);
+    // A write past the file size limit then fails like any other.
+    set_handler(libc::SIGXFSZ, libc::SIG_IGN);
+    // SAFETY: both calls only change settings of this process.
+    unsafe {
+        // A reported crash needs no core file, which would hold every array.
+        libc::setrlimit(libc::RLIMIT_CORE, &libc::rlimit { rlim_cur: 0, rlim_max: 0 });
+        #[cfg(target_os = "linux")]
+        libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL);
+    }
+}
+
+fn watch(child: libc::pid_t, mut pipe: PipeReader) -> Result<ExitCode> {
+    CHILD.store(child, SeqCst);
+    for signal in INTERRUPTIONS {
+        set_handler(signal, forward as *const () as libc::sighandler_t);
+    }
+    let mut notices = Vec::new();
+    pipe.read_to_end(&mut notices).context("cannot follow the child process")?;
+    CHILD.store(0, SeqCst);
+    let mut status = 0;
+    // SAFETY: the pointer is to a live integer.
+    if unsafe { libc::waitpid(child, &mut status, 0) } != child {
+        return Err(io::Error::last_os_error()).context("cannot wait for the child process");
+    }
+    let status = ExitStatus::from_raw(status);
+    if let Some(code @ 0..=2) = status.code() {
+        return Ok(ExitCode::from(code as u8));
+    }
+
+    let (mut kernel, mut outputs) = (None, "no output file was changed");
+    for notice in notices.split(|&byte| byte == 0) {
+        match notice {
+            [KERNEL, name @ ..] => kernel = Some(String::from_utf8_lossy(name)),
+            [TEMPORARY, path @ ..] => drop(std::fs::remove_file(OsStr::from_bytes(path))),
+            [COMMITTING] => outputs = "some output files may have been replaced",
+            _ => {}
+        }
+    }
+    if let Some(signal) = status.signal().filter(|signal| INTERRUPTIONS.contains(signal)) {
+        // A shell stops its script only if the command died of the user's signal.
+        set_handler(signal, libc::SIG_DFL);
+        // SAFETY: `raise` has no preconditions.
+        unsafe { libc::raise(signal) };
+    }
+    match (status.signal(), kernel) {
+        (Some(libc::SIGKILL | libc::SIGXCPU), _) => {
+            bail!("anywarp was killed ({status}), perhaps at a limit on memory or time; {outputs}")
+        }
+        (_, Some(name)) => bail!(
+            "kernel `{name}` crashed ({status}), most likely on an invalid memory access such as a \
+             null pointer or an index outside its array; {outputs}"
+        ),
+        (_, None) => bail!("anywarp crashed ({status}): out of memory, or a bug in it; {outputs}"),
+    }
+}
+
+extern "C" fn forward(signal: c_int) {
+    let child = CHILD.load(SeqCst);
+    if child > 0 {
+        // SAFETY: the child has not been waited for, so the process ID is still its own.
+        unsafe { libc::kill(child, signal) };
+    }
+}
+
+fn set_handler(signal: c_int, handler: libc::sighandler_t) {
+    // SAFETY: the only handler of ours, `forward`, is async-signal-safe.
+    unsafe { libc::signal(signal, handler) };
+}
