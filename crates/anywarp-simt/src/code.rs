@@ -116,16 +116,36 @@ impl<'m, 'c> Code<'m, 'c> {
     }
 
     /// Both sides return values of the same types, and the result is those of the side that ran.
+    pub fn if_else(
+        &self,
+        condition: Value<'c>,
+        then: impl FnOnce() -> Vec<Value<'c>>,
+        otherwise: impl FnOnce() -> Vec<Value<'c>>,
+    ) -> Vec<Value<'c>> {
+        self.choose(condition, [1, 1], then, otherwise)
+    }
+
+    /// [`Self::if_else`], for a condition that nearly always holds.
     pub fn if_likely(
         &self,
         condition: Value<'c>,
-        likely: impl FnOnce() -> Vec<Value<'c>>,
+        then: impl FnOnce() -> Vec<Value<'c>>,
+        otherwise: impl FnOnce() -> Vec<Value<'c>>,
+    ) -> Vec<Value<'c>> {
+        self.choose(condition, LIKELY, then, otherwise)
+    }
+
+    fn choose(
+        &self,
+        condition: Value<'c>,
+        weights: [u32; 2],
+        then: impl FnOnce() -> Vec<Value<'c>>,
         otherwise: impl FnOnce() -> Vec<Value<'c>>,
     ) -> Vec<Value<'c>> {
         let (yes, no, after) = (self.new_block(), self.new_block(), self.new_block());
-        self.weighted_branch(condition, yes, no, LIKELY);
+        self.weighted_branch(condition, yes, no, weights);
         self.move_to_end(yes);
-        let (first, first_end) = (likely(), self.block());
+        let (first, first_end) = (then(), self.block());
         self.jump(after);
         self.move_to_end(no);
         let (second, second_end) = (otherwise(), self.block());

@@ -28,18 +28,19 @@ fn divide<'c>(builder: &Builder<'c>, opcode: Opcode, instruction: Value<'c>) -> 
     if divisor.as_i64() > Some(0) {
         return None;
     }
+    // The guards look at the divisor alone, so one that all threads share stays that way.
+    let is_signed = matches!(opcode, Opcode::LLVMSDiv | Opcode::LLVMSRem);
     let is_zero = builder.equal(divisor, ty.zero());
-    let mut traps = is_zero;
-    if matches!(opcode, Opcode::LLVMSDiv | Opcode::LLVMSRem) {
-        let lowest = builder.not(builder.lshr(ty.all_ones(), ty.constant(1)));
-        let overflows =
-            builder.and(builder.equal(dividend, lowest), builder.equal(divisor, ty.all_ones()));
-        traps = builder.or(is_zero, overflows);
-    }
-    // Dividing by 1 instead is already right for `MIN / -1` and `MIN % -1`.
-    let result = builder.binary(opcode, dividend, builder.select(traps, ty.constant(1), divisor));
-    let is_quotient = matches!(opcode, Opcode::LLVMSDiv | Opcode::LLVMUDiv);
-    Some(builder.select(is_zero, if is_quotient { ty.all_ones() } else { dividend }, result))
+    let negates = if is_signed { builder.equal(divisor, ty.all_ones()) } else { is_zero.ty().zero() };
+    let safe_divisor = builder.select(builder.or(is_zero, negates), ty.constant(1), divisor);
+    let result = builder.binary(opcode, dividend, safe_divisor);
+    Some(match opcode {
+        Opcode::LLVMSRem | Opcode::LLVMURem => builder.select(is_zero, dividend, result),
+        _ => {
+            let quotient = builder.select(negates, builder.sub(ty.zero(), result), result);
+            builder.select(is_zero, ty.all_ones(), quotient)
+        }
+    })
 }
 
 fn shift<'c>(builder: &Builder<'c>, opcode: Opcode, instruction: Value<'c>) -> Option<Value<'c>> {

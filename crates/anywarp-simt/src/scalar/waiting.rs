@@ -38,7 +38,10 @@ fn waits_on<'c>(cfg: &Cfg<'c>, header: BlockId) -> Option<Value<'c>> {
     let instructions: Vec<_> =
         body.blocks.iter().flat_map(|&b| cfg.blocks[b].instructions()).collect();
     let inside: FxHashSet<_> = instructions.iter().copied().collect();
-    let sources: Vec<_> = instructions.iter().copied().filter(|&i| observes_others(i)).collect();
+    // A fence makes plain loads see other threads' stores too.
+    let has_fence = instructions.iter().any(|instruction| instruction.is(Opcode::LLVMFence));
+    let is_source = |&i: &Value<'c>| observes_others(i) || has_fence && i.is(Opcode::LLVMLoad);
+    let sources: Vec<_> = instructions.iter().copied().filter(is_source).collect();
     let first = *sources.first()?;
 
     let is_phi_of_header = |v: Value<'c>| v.is(Opcode::LLVMPHI) && v.block() == cfg.blocks[header];

@@ -38,21 +38,24 @@ impl<'c> Addresses<'c> {
             let entry =
                 array.map_or_else(|| code.extract_element(vector, lane), |a| a.reload(code, lane));
             match self {
-                Self::Indexed { base, scale, .. } => {
-                    indexed(code, base, scale, code.resize_signed(entry, code.int(64)))
-                }
+                Self::Indexed { base, scale, .. } => indexed(code, base, scale, entry),
                 Self::Pointers(_) => entry,
             }
         })
     }
 }
 
-fn indexed<'c>(code: &Code<'_, 'c>, base: Value<'c>, scale: i64, index: Value<'c>) -> Value<'c> {
+pub fn indexed<'c>(
+    code: &Code<'_, 'c>,
+    base: Value<'c>,
+    scale: i64,
+    index: Value<'c>,
+) -> Value<'c> {
     let element = match scale {
         1 | 2 | 4 | 8 => code.int(8 * scale as u32),
         _ => code.int(8).array(scale as u64),
     };
-    code.gep(element, base, &[index])
+    code.gep(element, base, &[code.resize_signed(index, code.int(64))])
 }
 
 impl<'c> Widener<'_, 'c> {

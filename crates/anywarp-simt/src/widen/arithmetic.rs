@@ -153,7 +153,7 @@ impl<'c> Widener<'_, 'c> {
             (Some(opcode @ (LLVMUDiv | LLVMSDiv | LLVMURem | LLVMSRem)), _)
                 if operands[1].as_i64() <= Some(0) =>
             {
-                self.divide(opcode, widened[0], widened[1])
+                self.divide(opcode, widened[0], operands[1])
             }
             (_, "llvm.fptosi.sat") => self.saturate(widened[0], instruction.ty(), true),
             (_, "llvm.fptoui.sat") => self.saturate(widened[0], instruction.ty(), false),
@@ -180,13 +180,21 @@ impl<'c> Widener<'_, 'c> {
         use Opcode::*;
         let (code, ty) = (self.code, dividend.ty());
         let bits = ty.scalar().int_bits().filter(|&bits| bits <= 32)?;
-        let float =
-            if bits <= 16 { code.context().f32() } else { code.context().f64() }.vector(LANES);
+        let float = if bits <= 16 { code.context().f32() } else { code.context().f64() };
         let signed = matches!(opcode, LLVMSDiv | LLVMSRem);
         let (to_float, to_int) =
             if signed { (LLVMSIToFP, LLVMFPToSI) } else { (LLVMUIToFP, LLVMFPToUI) };
-        let [a, b] = [dividend, divisor].map(|value| code.cast(to_float, value, float));
-        let quotient = code.cast(to_int, code.binary(LLVMFDiv, a, b), ty);
+        let a = code.cast(to_float, dividend, float.vector(LANES));
+        let quotient = if self.shape(divisor).is_uniform() {
+            // Half a step outwards keeps a multiple of the divisor from being rounded to just below.
+            let half = code.intrinsic("llvm.copysign", &[a.ty().float_constant(0.5), a]);
+            let b = code.cast(to_float, self.scalar(divisor), float);
+            let reciprocal = code.binary(LLVMFDiv, float.float_constant(1.0), b);
+            code.fmul(code.fadd(a, half), code.splat(reciprocal, LANES))
+        } else {
+            code.binary(LLVMFDiv, a, code.cast(to_float, self.vector(divisor), a.ty()))
+        };
+        let (quotient, divisor) = (code.cast(to_int, quotient, ty), self.vector(divisor));
         let is_quotient = matches!(opcode, LLVMSDiv | LLVMUDiv);
         Some(if is_quotient { quotient } else { code.sub(dividend, code.mul(quotient, divisor)) })
     }

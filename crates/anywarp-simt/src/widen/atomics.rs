@@ -1,7 +1,8 @@
 //! Atomic updates. A warp's lanes take their turns in ascending order.
 
-use anywarp_llvm::{AtomicOp, Opcode, Value};
+use anywarp_llvm::{AtomicOp, Opcode, Ordering, Value};
 
+use super::per_lane::LaneArray;
 use super::values::Wide;
 use super::{Mask, Widener};
 use crate::code::Code;
@@ -9,7 +10,9 @@ use crate::{LANES, ir};
 
 impl<'c> Widener<'_, 'c> {
     pub fn atomic(&self, atomic: Value<'c>, mask: Mask<'c>) -> Wide<'c> {
-        if let Some(wide) = self.combine_lanes(atomic, mask) {
+        if let Some(wide) =
+            self.combine_lanes(atomic, mask).or_else(|| self.add_floats_together(atomic, mask))
+        {
             return wide;
         }
         self.map_lanes(&atomic.operands(), atomic.ty(), mask, |operands| {
@@ -33,6 +36,37 @@ impl<'c> Widener<'_, 'c> {
         let matches = code.equal(old, operands[1]);
         code.store(code.select(matches, operands[2], old), operands[0]);
         code.insert_value(code.insert_value(atomic.ty().poison(), old, 0), matches, 1)
+    }
+
+    /// Adds the lanes' floats to one address with a single swap. They are still added one at a time, so
+    /// the sum is rounded as it would be in one of the orders that the atomics allow.
+    fn add_floats_together(&self, atomic: Value<'c>, mask: Mask<'c>) -> Option<Wide<'c>> {
+        let (code, ty, address) = (self.code, atomic.ty(), atomic.operand(0));
+        let applies = ty.is_float()
+            && atomic.atomic_op() == AtomicOp::LLVMAtomicRMWBinOpFAdd
+            && self.shape(address).is_uniform()
+            && !ir::is_block_local(address);
+        let bits = code.int(8 * ir::lane_bytes(ty).filter(|_| applies)?);
+        let (address, addend_of) = (self.scalar(address), self.lane_reader(atomic.operand(1)));
+        let found = LaneArray::new(code, ty);
+        let first_guess = code.load(bits, address);
+        first_guess.set_ordering(Ordering::LLVMAtomicOrderingMonotonic);
+        let expected = code.variable_from(first_guess);
+        code.repeat_while(|| {
+            let sum = code.variable_from(code.bitcast(code.get(expected), ty));
+            self.for_each_lane(mask, |lane| {
+                found.set(code, lane, code.get(sum));
+                code.update(sum, |sum| code.fadd(sum, addend_of(lane)));
+            });
+            let swap = code.compare_exchange(
+                address,
+                code.get(expected),
+                code.bitcast(code.get(sum), bits),
+            );
+            code.set(expected, code.extract_value(swap, 0));
+            code.not(code.extract_value(swap, 1))
+        });
+        Some(Wide::varying(found.vector(code)))
     }
 
     /// Turns the lanes' integer updates of one address into a single update.

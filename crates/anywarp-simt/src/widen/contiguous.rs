@@ -7,7 +7,11 @@ use super::per_lane::LaneArray;
 use super::{Mask, Widener};
 
 impl<'c> Widener<'_, 'c> {
-    fn has_masked_moves(&self, access: Value<'c>) -> bool {
+    pub fn has_cheap_masks(&self, access: Value<'c>) -> bool {
+        self.frame.simd.has_mask_registers && self.has_masked_moves(access)
+    }
+
+    pub fn has_masked_moves(&self, access: Value<'c>) -> bool {
         let narrowest = self.frame.simd.masked_element_bytes;
         narrowest.is_some_and(|narrowest| element_bytes(access) >= Some(narrowest))
     }
@@ -71,7 +75,7 @@ impl<'c> Widener<'_, 'c> {
         };
         if mask.is_full() {
             whole();
-        } else if self.frame.simd.has_mask_registers && self.has_masked_moves(store) {
+        } else if self.has_cheap_masks(store) {
             partial();
         } else {
             code.if_likely(mask.all(code), whole, partial);

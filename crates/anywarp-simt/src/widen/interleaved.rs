@@ -83,7 +83,10 @@ impl<'c> Widener<'_, 'c> {
                     continue;
                 };
                 let is_load = leader.is(Opcode::LLVMLoad);
-                if is_load || group.fields.iter().all(Option::is_some) {
+                if is_load
+                    || self.has_cheap_masks(leader)
+                    || group.fields.iter().all(Option::is_some)
+                {
                     groups.extend(members.iter().map(|member| (member.0, None)));
                     groups.insert(
                         if is_load { leader } else { members[members.len() - 1].0 },
@@ -163,50 +166,84 @@ impl<'c> Widener<'_, 'c> {
         pattern.first_lanes().map(of_piece).collect()
     }
 
+    /// The elements of a piece that the active lanes' members access.
+    fn accessed_elements(&self, group: &Group<'c>, owners: Vec<u32>, mask: Mask<'c>) -> Mask<'c> {
+        let is_member = group
+            .fields
+            .iter()
+            .cycle()
+            .map(|field| self.code.context().const_bool(field.is_some()));
+        let is_member = Value::constant_vector(&Vec::from_iter(is_member.take(owners.len())));
+        mask.select_lanes(self.code, owners).and(self.code, is_member)
+    }
+
     /// Returns a vector for each member, in field order.
     pub fn load_fields(&self, group: &Group<'c>, mask: Mask<'c>) -> Vec<Value<'c>> {
         let (code, first, stride) = (self.code, group.first, group.fields.len() as u32);
         let ty = group.element_type(code);
-        let is_used = |element: usize| group.fields[element % group.fields.len()].is_some();
-        let unused_tail = group.fields.iter().rev().take_while(|field| field.is_none()).count();
-        let of_piece = |(address, owners): (Value<'c>, Vec<u32>)| {
-            // Gaps between a full warp's fields can be read, but not what follows the last one.
-            let end = owners.len() - unused_tail;
-            let wanted =
-                |e: usize| code.context().const_bool(is_used(e) || mask.is_full() && e < end);
-            let wanted = Value::constant_vector(&Vec::from_iter((0..owners.len()).map(wanted)));
-            self.load_contiguous(
-                first,
-                ty,
-                address,
-                mask.select_lanes(code, owners).and(code, wanted),
-            )
+        let unused_tail =
+            group.fields.iter().rev().take_while(|field| field.is_none()).count() as u32;
+        // The gaps between a full warp's fields can be read, but not what follows the last one. So the
+        // second half of a piece is read from a little earlier.
+        let of_full_piece = |(address, owners): (Value<'c>, Vec<u32>)| {
+            let (count, half) = (owners.len() as u32, owners.len() as u32 / 2);
+            let load = |start: u32, length: u32| {
+                let address = code.gep(ty, address, &[code.context().const_i64(start.into())]);
+                self.load_contiguous(
+                    first,
+                    ty,
+                    address,
+                    Mask(code.int(1).vector(length).all_ones()),
+                )
+            };
+            if unused_tail == 0 {
+                return load(0, count);
+            }
+            let source =
+                |e: u32| Some(if e < half { e } else { e + unused_tail }).filter(|&e| e < count);
+            code.shuffle(load(0, half), load(half - unused_tail, half), (0..count).map(source))
         };
-        let all = concatenate(code, &Vec::from_iter(self.pieces(group).into_iter().map(of_piece)));
-        let of_field = |(field, member): (u32, &Option<Value<'c>>)| {
-            let vector = code.permute(all, (0..LANES).map(|lane| lane * stride + field));
-            Some(reinterpret(code, vector, member.as_ref()?.ty().vector(LANES)))
+        let of_partial_piece = |(address, owners)| {
+            self.load_contiguous(first, ty, address, self.accessed_elements(group, owners, mask))
         };
-        (0..).zip(&group.fields).filter_map(of_field).collect()
+        let read = |of_piece: &dyn Fn((Value<'c>, Vec<u32>)) -> Value<'c>| {
+            let all =
+                concatenate(code, &Vec::from_iter(self.pieces(group).into_iter().map(of_piece)));
+            let of_field = |(field, member): (u32, &Option<Value<'c>>)| {
+                let ty = member.as_ref()?.ty().vector(LANES);
+                Some(reinterpret(
+                    code,
+                    code.permute(all, (0..LANES).map(|lane| lane * stride + field)),
+                    ty,
+                ))
+            };
+            (0..).zip(&group.fields).filter_map(of_field).collect()
+        };
+        if mask.is_full() {
+            read(&of_full_piece)
+        } else if stride == 1 || self.has_masked_moves(first) {
+            read(&of_partial_piece)
+        } else {
+            code.if_likely(mask.all(code), || read(&of_full_piece), || read(&of_partial_piece))
+        }
     }
 
-    /// The group has no gaps. Returns nothing, in the form that a load's counterpart has.
+    /// Returns nothing, in the form that a load's counterpart has.
     pub fn store_fields(&self, group: &Group<'c>, mask: Mask<'c>) -> Vec<Value<'c>> {
         let (code, stride) = (self.code, group.fields.len() as u32);
         let ty = group.element_type(code).vector(LANES);
-        let values = group
-            .fields
-            .iter()
-            .flatten()
-            .map(|store| reinterpret(code, self.vector(store.operand(0)), ty));
-        let all = concatenate(code, &Vec::from_iter(values));
+        let value = |field: &Option<Value<'c>>| {
+            field.map_or(ty.poison(), |store| reinterpret(code, self.vector(store.operand(0)), ty))
+        };
+        let all = concatenate(code, &Vec::from_iter(group.fields.iter().map(value)));
         for (address, owners) in self.pieces(group) {
             let sources = (0..).zip(&owners).map(|(element, lane)| element % stride * LANES + lane);
+            let elements = code.permute(all, sources);
             self.store_contiguous(
                 group.first,
-                code.permute(all, sources),
+                elements,
                 address,
-                mask.select_lanes(code, owners),
+                self.accessed_elements(group, owners, mask),
             );
         }
         Vec::new()

@@ -40,7 +40,11 @@ impl<'c> Mask<'c> {
 
     /// The lanes for which `condition`, which is not poison in any lane, also holds.
     pub fn and(self, code: &Code<'_, 'c>, condition: Value<'c>) -> Self {
-        Self(if self.is_full() { condition } else { code.and(self.0, condition) })
+        match (self.is_full(), Self(condition).is_full()) {
+            (true, _) => Self(condition),
+            (_, true) => self,
+            _ => Self(code.and(self.0, condition)),
+        }
     }
 
     /// `new` in these lanes and `old` in the others.

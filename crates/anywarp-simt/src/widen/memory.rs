@@ -8,8 +8,8 @@ use super::{Mask, Widener};
 use crate::analysis::shape::Pattern;
 use crate::{LANES, ir};
 
-/// Up to this stride, in elements, a load that uses one field of each record reads them all.
-const WIDEST_SPARSE_LOAD: i64 = 4;
+/// Up to this stride, in elements, an access to one field of each record is still a vector move.
+const WIDEST_SPARSE_ACCESS: i64 = 4;
 
 impl<'c> Widener<'_, 'c> {
     pub fn load(&self, load: Value<'c>, mask: Mask<'c>) -> Wide<'c> {
@@ -26,9 +26,11 @@ impl<'c> Widener<'_, 'c> {
         let by_pattern = self.shape(pointer).pattern().filter(|&pattern| {
             pattern.stride == 0
                 || stride_in_elements(load, pattern)
-                    .is_some_and(|s| (-1..=WIDEST_SPARSE_LOAD).contains(&s))
+                    .is_some_and(|s| (-1..=WIDEST_SPARSE_ACCESS).contains(&s))
         });
-        let Some(pattern) = by_pattern else { return Wide::varying(self.gather(load, mask)) };
+        let Some(pattern) = by_pattern else {
+            return Wide::varying(self.load_irregular(load, mask));
+        };
         let patterned = || match stride_in_elements(load, pattern) {
             Some(-1) => vec![self.load_reversed(load, pattern, mask)],
             Some(stride @ 1..) => self.load_fields(&Group::of_one(load, stride), mask),
@@ -52,16 +54,21 @@ impl<'c> Widener<'_, 'c> {
         let scatter = || self.copy_per_lane(store, mask).leaves;
         let pattern = self.shape(pointer).pattern().filter(|_| self.is_vectorisable(store));
         match pattern.and_then(|pattern| Some((pattern, stride_in_elements(store, pattern)?))) {
-            Some((_, 1)) => self.if_pattern_holds(
-                pointer,
-                || self.store_fields(&Group::of_one(store, 1), mask),
-                scatter,
-            ),
+            Some((_, stride @ 1..=WIDEST_SPARSE_ACCESS))
+                if stride == 1 || self.has_cheap_masks(store) =>
+            {
+                self.if_pattern_holds(
+                    pointer,
+                    || self.store_fields(&Group::of_one(store, stride), mask),
+                    scatter,
+                )
+            }
             Some((pattern, -1)) => self.if_pattern_holds(
                 pointer,
                 || self.store_reversed(store, pattern, mask),
                 scatter,
             ),
+            None if self.is_vectorisable(store) => self.store_irregular(store, mask),
             _ => scatter(),
         };
     }
@@ -86,19 +93,28 @@ impl<'c> Widener<'_, 'c> {
 
     /// For a load whose address is the same throughout each piece.
     fn load_each_piece(&self, load: Value<'c>, pattern: Pattern, mask: Mask<'c>) -> Vec<Value<'c>> {
-        let code = self.code;
         let of_piece = |first: u32| {
-            let mut address = self.in_lane(load.operand(0), first);
-            if !mask.is_full() && pattern.piece < LANES {
-                let is_active = mask.select_lanes(code, first..first + pattern.piece).any(code);
-                let harmless = code.pointer_cast(self.frame.environment.launch, address.ty());
-                address = code.select(is_active, address, harmless);
-            }
-            let value = code.load_aligned(load.ty(), address, 1);
-            value.set_volatile(load.is_volatile());
-            value
+            let lanes = mask.select_lanes(self.code, first..first + pattern.piece);
+            self.load_if_any(load, self.in_lane(load.operand(0), first), lanes)
         };
         pattern.first_lanes().map(of_piece).collect()
+    }
+
+    /// Loads one scalar for the lanes of `mask`, which is all or a piece of the active lanes' mask.
+    pub fn load_if_any(
+        &self,
+        load: Value<'c>,
+        mut address: Value<'c>,
+        mask: Mask<'c>,
+    ) -> Value<'c> {
+        let code = self.code;
+        if !mask.is_full() && mask.0.ty().member_count() != Some(LANES.into()) {
+            let harmless = code.pointer_cast(self.frame.environment.launch, address.ty());
+            address = code.select(mask.any(code), address, harmless);
+        }
+        let value = code.load_aligned(load.ty(), address, 1);
+        value.set_volatile(load.is_volatile());
+        value
     }
 
     pub fn aligned_like(&self, access: Value<'c>, parameter: u32, call: Value<'c>) -> Value<'c> {

@@ -16,6 +16,7 @@ mod interleaved;
 mod mask;
 mod memory;
 mod per_lane;
+mod regularity;
 mod scalar_loop;
 mod slots;
 mod values;
