@@ -75,7 +75,7 @@ impl Outputs {
         let mut files = Vec::new();
         for Output { path, existing, destination } in self.outputs {
             let result = match destination {
-                // A stream cannot be taken back, and a file can still be left alone, so it is first.
+                // A stream cannot be taken back, so it goes before any file changes.
                 Destination::Stream { staged: Some(staged) } => send(staged, &path, &existing),
                 Destination::File { target, staged: Some(staged) } => {
                     let synced = staged.as_file().sync_all();
