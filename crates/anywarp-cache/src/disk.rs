@@ -1,4 +1,4 @@
-//! The disk tier: one file per entry, `KEY.unit` or `KEY.image`, in one directory.
+//! The disk tier: one file per entry, `KEY.KIND`, in one directory.
 //!
 //! A file is [`MAGIC`], a checksum of the rest, the protocol version, its key, and the value. It is
 //! written under a unique name and then renamed. Nothing is synced, since the checksum catches what
@@ -20,17 +20,25 @@ const MAGIC: &[u8; 8] = b"anywarp\0";
 const PARTIAL: &str = ".partial";
 const KEY_DIGITS: usize = 64;
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Kind {
     Unit,
     Image,
+    Library,
+    Runtime,
+    Alias,
 }
 
 impl Kind {
+    const ALL: [Self; 5] = [Self::Unit, Self::Image, Self::Library, Self::Runtime, Self::Alias];
+
     fn extension(self) -> &'static str {
         match self {
             Self::Unit => "unit",
             Self::Image => "image",
+            Self::Library => "library",
+            Self::Runtime => "runtime",
+            Self::Alias => "alias",
         }
     }
 }
@@ -39,7 +47,9 @@ impl Kind {
 pub struct Usage {
     pub units: u64,
     pub images: u64,
-    /// Includes the files of writers that were killed.
+    /// The device runtime library is one.
+    pub libraries: u64,
+    /// Includes aliases, and the files of writers that were killed.
     pub bytes: u64,
 }
 
@@ -73,8 +83,13 @@ impl Disk {
         match read_trusted(&path).and_then(|bytes| decode(&bytes, key)) {
             Ok(value) => Some(value),
             Err(error) => {
-                if error.kind() != io::ErrorKind::NotFound {
-                    tracing::info!(path = %path.display(), %error, "ignoring a cache entry");
+                let path = path.display();
+                match error.kind() {
+                    io::ErrorKind::NotFound | io::ErrorKind::NotADirectory => {}
+                    _ if kind == Kind::Runtime => {
+                        tracing::warn!("rebuilding the device runtime library in {path}: {error}");
+                    }
+                    _ => tracing::info!(%path, %error, "ignoring a cache entry"),
                 }
                 None
             }
@@ -119,7 +134,8 @@ impl Disk {
                 match role {
                     Role::Entry(Kind::Unit) => usage.units += 1,
                     Role::Entry(Kind::Image) => usage.images += 1,
-                    Role::Partial => {}
+                    Role::Entry(Kind::Library | Kind::Runtime) => usage.libraries += 1,
+                    Role::Entry(Kind::Alias) | Role::Partial => {}
                 }
             }
             Ok(())
@@ -156,11 +172,9 @@ fn role_of(name: &OsStr) -> Option<Role> {
     if key.len() != KEY_DIGITS || !key.bytes().all(is_digit) {
         return None;
     }
-    [Kind::Unit, Kind::Image].into_iter().find_map(|kind| {
-        match rest.strip_prefix(kind.extension())? {
-            "" => Some(Role::Entry(kind)),
-            tail => (tail.starts_with('.') && tail.ends_with(PARTIAL)).then_some(Role::Partial),
-        }
+    Kind::ALL.into_iter().find_map(|kind| match rest.strip_prefix(kind.extension())? {
+        "" => Some(Role::Entry(kind)),
+        tail => (tail.starts_with('.') && tail.ends_with(PARTIAL)).then_some(Role::Partial),
     })
 }
 

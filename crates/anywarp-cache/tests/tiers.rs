@@ -207,8 +207,10 @@ fn clear_deletes_only_the_caches_own_files() {
     foreign.iter().for_each(|name| fs::write(directory.join(name), "mine").unwrap());
     fs::create_dir(directory.join(format!("{KEY}.image"))).unwrap();
 
-    let (disk, held) =
-        (Disk::new(directory.into()), Usage { units: 1, images: 0, bytes: entry_bytes + 4 });
+    let (disk, held) = (
+        Disk::new(directory.into()),
+        Usage { units: 1, images: 0, libraries: 0, bytes: entry_bytes + 4 },
+    );
     assert_eq!(disk.usage().unwrap(), held);
     assert_eq!(disk.clear().unwrap(), held);
     assert_eq!(disk.usage().unwrap(), Usage::default());

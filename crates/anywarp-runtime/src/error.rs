@@ -1,23 +1,35 @@
 //! What can go wrong on a device.
 
+use std::sync::Arc;
 use std::{fmt, io};
 
-use anywarp_core::{FaultKind, FaultSite};
+use anywarp_core::runtime::{Failure, FailureKind};
+use anywarp_core::{FaultKind, FaultSite, Location};
 
-#[derive(Debug, thiserror::Error)]
+#[derive(Clone, Debug, thiserror::Error)]
 pub enum Error {
     #[error("unknown device `{0}`; the devices are cpu, cuda[:N], hip[:N] and metal")]
     UnknownDevice(String),
     #[error("the device `{name}` is not available: {reason}")]
     Unavailable { name: String, reason: String },
     #[error("cannot allocate {bytes} bytes: {cause}")]
-    OutOfMemory { bytes: usize, cause: io::Error },
+    OutOfMemory { bytes: usize, cause: Arc<io::Error> },
     #[error("cannot load the compiled code: {0}")]
     BadImage(String),
     #[error("this anywarp handle was made before the process forked; open a new one in the child")]
     Forked,
     #[error("{0}")]
-    Fault(Fault),
+    Fault(Box<Fault>),
+    #[error("{}", undefined(.0))]
+    Undefined(Vec<String>),
+    #[error("cannot write what the kernel printed: {0}")]
+    Output(Arc<io::Error>),
+    #[error("cannot start a stream's thread: {0}")]
+    NoThread(Arc<io::Error>),
+    #[error("{0}")]
+    Unsupported(String),
+    #[error("{0}")]
+    Internal(&'static str),
 }
 
 impl Error {
@@ -27,16 +39,38 @@ impl Error {
 
     /// For a size that cannot even be asked for.
     pub(crate) fn too_large(bytes: usize) -> Self {
-        Self::OutOfMemory { bytes, cause: io::ErrorKind::OutOfMemory.into() }
+        Self::OutOfMemory { bytes, cause: Arc::new(io::ErrorKind::OutOfMemory.into()) }
     }
 }
 
-#[derive(Debug)]
+fn undefined(symbols: &[String]) -> String {
+    let line = |symbol: &String| {
+        // Without the prefix, the demangler would take a name such as `f` for a type.
+        let mangled = symbol.starts_with("_Z").then(|| cpp_demangle::Symbol::new(symbol).ok());
+        let demangled = mangled.flatten().and_then(|it| it.demangle(&Default::default()).ok());
+        format!("undefined symbol `{}`", demangled.as_ref().unwrap_or(symbol))
+    };
+    symbols.iter().map(line).collect::<Vec<_>>().join(", ")
+}
+
+#[derive(Clone, Debug)]
 pub struct Fault {
-    pub kernel: String,
+    /// What was running, such as "kernel `saxpy`".
+    pub subject: String,
     pub site: FaultSite,
+    /// Why the runtime library trapped, if it did.
+    pub reason: Option<FailureKind>,
     pub block: [u32; 3],
     pub thread: [u32; 3],
+}
+
+impl Fault {
+    pub(crate) fn explain(&mut self, Failure { kind, block, thread }: Failure) {
+        if let FailureKind::Assertion { file, line, .. } = &kind {
+            self.site.location = Some(Location { file: file.clone(), line: *line, column: 0 });
+        }
+        (self.reason, self.block, self.thread) = (Some(kind), block, thread);
+    }
 }
 
 impl fmt::Display for Fault {
@@ -44,13 +78,16 @@ impl fmt::Display for Fault {
         if let Some(location) = &self.site.location {
             write!(f, "{location}: ")?;
         }
-        let what = match self.site.kind {
-            FaultKind::Trap => "hit a trap",
-            FaultKind::StackOverflow => "had a stack overflow from deep recursion",
-            FaultKind::Deadlock => "is in deadlock at a barrier or warp operation",
+        let what = match (&self.reason, self.site.kind) {
+            (Some(FailureKind::Assertion { expression, function, .. }), _) => {
+                &format!("failed the assertion `{expression}` in `{function}`")
+            }
+            (Some(FailureKind::InvalidFree), _) => "freed an address that is not a live allocation",
+            (None, FaultKind::Trap) => "hit a trap",
+            (None, FaultKind::StackOverflow) => "had a stack overflow from deep recursion",
+            (None, FaultKind::Deadlock) => "is in deadlock at a barrier or warp operation",
         };
         let ([bx, by, bz], [tx, ty, tz]) = (self.block, self.thread);
-        let kernel = &self.kernel;
-        write!(f, "kernel `{kernel}` {what}, in block ({bx},{by},{bz}), thread ({tx},{ty},{tz})")
+        write!(f, "{} {what}, in block ({bx},{by},{bz}), thread ({tx},{ty},{tz})", self.subject)
     }
 }

@@ -6,15 +6,26 @@
 mod cpu;
 mod error;
 mod origin;
+mod print;
 mod state;
+mod stream;
 
+use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
+use std::ops::Range;
+use std::sync::Arc;
 
 use anywarp_core::{CpuLevel, Image, ImageKernel, Target};
 
+pub use cpu::{HostCode, call_dynamically};
 pub use error::{Error, Fault};
 pub use origin::Origin;
-pub use state::new_state;
+pub use print::{Printed, Sink};
+pub use state::State;
+pub use stream::{Delivery, Event, HostBytes, QueuedCall, Stream, Work};
+
+/// The address of each symbol that the application has registered.
+pub type HostSymbols = BTreeMap<String, usize>;
 
 /// The name of the fastest device that this release can open.
 pub const BEST: &str = cpu::NAME;
@@ -42,24 +53,37 @@ pub trait Device: Send + Sync {
     fn allocate(&self, bytes: usize, align: usize) -> Result<Box<dyn Memory>, Error>;
 
     /// Loads one of the kernels of a binary image.
-    fn load(&self, image: &Image, kernel: &ImageKernel) -> Result<Box<dyn Function>, Error>;
+    fn load(
+        &self,
+        image: &Image,
+        kernel: &ImageKernel,
+        symbols: &HostSymbols,
+    ) -> Result<Arc<dyn Function>, Error>;
+
+    /// Loads a binary image of host functions, and runs its constructors. Only the CPU can.
+    fn load_host(&self, image: &Image, symbols: &HostSymbols) -> Result<HostCode, Error>;
+
+    fn stream(&self) -> Result<Box<dyn Stream>, Error>;
 }
 
-/// An allocation on a device, freed when it is dropped.
+/// An allocation on a device, freed when it is dropped. Its methods never race with each other; that
+/// a kernel does not is for the kernel's launcher to ensure.
 pub trait Memory: Send + Sync {
     /// The address that kernels use.
     fn address(&self) -> u64;
 
-    /// Calls `visit` once with the contents, aligned as the allocation is.
-    fn read(&self, visit: &mut dyn FnMut(&[u8])) -> Result<(), Error>;
+    fn size(&self) -> usize;
+
+    /// Calls `visit` once with a part of the contents, aligned as it is on the device.
+    fn read(&self, range: Range<usize>, visit: &mut dyn FnMut(&[u8])) -> Result<(), Error>;
 
     /// Like [`read`](Self::read), and keeps the changes.
-    fn modify(&mut self, visit: &mut dyn FnMut(&mut [u8])) -> Result<(), Error>;
+    fn modify(&self, range: Range<usize>, visit: &mut dyn FnMut(&mut [u8])) -> Result<(), Error>;
 }
 
 /// A loaded kernel, which keeps what it needs of its device alive.
 pub trait Function: Send + Sync {
-    /// Runs the kernel to completion or to its first fault.
+    /// Runs the kernel to completion or to its first fault, and passes on what it printed.
     ///
     /// # Safety
     ///
@@ -81,7 +105,9 @@ pub struct Call<'a> {
     pub dynamic_shared_bytes: u32,
     /// Laid out as the signature says, at any alignment.
     pub arguments: &'a [u8],
-    pub state: Option<&'a dyn Memory>,
+    pub state: Option<&'a State>,
+    /// Whether the kernel may call the device runtime library.
+    pub uses_runtime: bool,
 }
 
 pub fn open(name: &str, settings: Settings) -> Result<Box<dyn Device>, Error> {

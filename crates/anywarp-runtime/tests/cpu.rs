@@ -4,12 +4,13 @@
 #![cfg(target_arch = "x86_64")]
 
 use std::process::Command;
+use std::sync::Arc;
 
 use anywarp_core::{
     CpuLevel, Facts, FaultKind, FaultSite, Global, Image, ImageKernel, Location, Relocation,
     Signature, StateLayout, Target, cpu_abi,
 };
-use anywarp_runtime::{Call, Device, Error, Function, Settings, Shape};
+use anywarp_runtime::{Call, Device, Error, Function, HostSymbols, Settings, Shape, State};
 
 /// Writes a letter from a relocated table for each block, and faults in block 3.
 const KERNEL: &str = r#"
@@ -64,8 +65,8 @@ fn image(source: &str, flags: &[&str]) -> Image {
     }
 }
 
-fn load(image: &Image) -> Result<Box<dyn Function>, Error> {
-    cpu().load(image, &image.kernels[0])
+fn load(image: &Image) -> Result<Arc<dyn Function>, Error> {
+    cpu().load(image, &image.kernels[0], &HostSymbols::new())
 }
 
 fn letters(function: &dyn Function, blocks: u32) -> Result<[u8; 3], Error> {
@@ -75,6 +76,7 @@ fn letters(function: &dyn Function, blocks: u32) -> Result<[u8; 3], Error> {
         dynamic_shared_bytes: 0,
         arguments: &letters.as_mut_ptr().expose_provenance().to_ne_bytes(),
         state: None,
+        uses_runtime: false,
     };
     // SAFETY: the kernel writes at most three letters.
     unsafe { function.launch(&call) }.map(|()| letters)
@@ -102,11 +104,13 @@ fn a_fault_names_its_place_and_the_kernel_runs_again() {
 fn what_the_launch_abi_rules_out_is_refused() {
     let good = image(KERNEL, &[]);
     let constructor = "__attribute__((constructor)) static void f() {} void entry() {}";
+    let resolved = r#"static void *pick() {} static void f() __attribute__((ifunc("pick")));
+        void entry() { f(); }"#;
     let cases = [
         (image("void gone(); void entry() { gone(); }", &[]), "undefined symbol `gone`"),
         (image(constructor, &[]), "initialisers"),
         (image("static __thread int x; void entry() { x++; }", &[]), "thread-local"),
-        (image("int x; int *p = &x; void entry() {}", &[]), "relocation of type 1"),
+        (image(resolved, &[]), "relocation of type 37"),
         (image("int entry = 1;", &[]), "no function `entry`"),
         (image(KERNEL, &["-Wl,--no-as-needed", "-lm"]), "shared library"),
         (image(KERNEL, &["-Wl,-N"]), "writable and executable"),
@@ -122,7 +126,9 @@ fn what_the_launch_abi_rules_out_is_refused() {
 #[test]
 fn damaged_images_never_panic() {
     let (device, good) = (cpu(), image(KERNEL, &[]));
-    let load = |code: Vec<u8>| device.load(&Image { code, ..good.clone() }, &good.kernels[0]);
+    let load = |code: Vec<u8>| {
+        device.load(&Image { code, ..good.clone() }, &good.kernels[0], &HostSymbols::new())
+    };
     for length in (0..good.code.len()).step_by(61) {
         assert!(load(good.code[..length].to_vec()).is_err(), "cut to {length} bytes");
     }
@@ -140,11 +146,11 @@ fn buffers_are_zeroed_aligned_and_writable_to_the_end() {
     let device = cpu();
     for bytes in [0, 1, 1000, 64 << 10, (1 << 20) + 1, 2 << 20, (3 << 20) - 1] {
         for align in [1, 4096, 1 << 16] {
-            let mut memory = device.allocate(bytes, align).unwrap();
+            let memory = device.allocate(bytes, align).unwrap();
             assert_eq!(memory.address() % align.max(256) as u64, 0);
-            memory.read(&mut |contents| assert!(contents == vec![0; bytes])).unwrap();
-            memory.modify(&mut |contents| contents.fill(7)).unwrap();
-            memory.read(&mut |contents| assert!(contents == vec![7; bytes])).unwrap();
+            memory.read(0..bytes, &mut |contents| assert!(contents == vec![0; bytes])).unwrap();
+            memory.modify(0..bytes, &mut |contents| contents.fill(7)).unwrap();
+            memory.read(0..bytes, &mut |contents| assert!(contents == vec![7; bytes])).unwrap();
         }
     }
 }
@@ -179,11 +185,15 @@ fn state_takes_initialisers_and_then_relocations() {
     let relocations = vec![Relocation { at: 8, target: -2 }];
     let mut layout =
         StateLayout { size: 24, align: 8, globals: vec![global], relocations, runtime: None };
-    let state = anywarp_runtime::new_state(&*cpu(), &layout).unwrap().unwrap();
+    let new_state = |layout: &StateLayout| {
+        State::new(&*cpu(), layout, Default::default(), Arc::new(|_| Ok(())))
+    };
+    let state = new_state(&layout).unwrap().unwrap();
+    let state = state.memory();
     let expected = [[0, 0, 0, 0, 0, 0, 9, 9], (state.address() - 2).to_le_bytes(), [0; 8]].concat();
-    state.read(&mut |bytes| assert_eq!(bytes, expected)).unwrap();
+    state.read(0..24, &mut |bytes| assert_eq!(bytes, expected)).unwrap();
 
     layout.relocations[0].at = 17;
-    assert!(matches!(anywarp_runtime::new_state(&*cpu(), &layout), Err(Error::BadImage(_))));
-    assert!(anywarp_runtime::new_state(&*cpu(), &StateLayout::default()).unwrap().is_none());
+    assert!(matches!(new_state(&layout), Err(Error::BadImage(_))));
+    assert!(new_state(&StateLayout::default()).unwrap().is_none());
 }

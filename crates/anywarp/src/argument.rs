@@ -1,6 +1,6 @@
 //! The values that a launch passes to a kernel.
 
-use crate::{Buffer, Element, Scalar, UntypedBuffer};
+use crate::{Buffer, Element, Result, Scalar, UntypedBuffer};
 
 /// One argument of a launch. Numbers, `bool` and references to buffers convert into it.
 #[derive(Clone, Copy, Debug)]
@@ -44,6 +44,17 @@ impl<'a> Argument<'a> {
     /// This many bytes of shared memory per block, for an OpenCL `local` pointer.
     pub fn local(bytes: usize) -> Self {
         Self(Value::Local(bytes))
+    }
+
+    pub(crate) fn buffer(&self) -> Option<&'a UntypedBuffer> {
+        match self.0 {
+            Value::Buffer(buffer) => Some(buffer),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn wait_for_buffers(arguments: &[Self]) -> Result<()> {
+        arguments.iter().filter_map(Self::buffer).try_for_each(|buffer| buffer.pending().wait())
     }
 }
 

@@ -2,9 +2,11 @@
 
 use std::fmt;
 use std::marker::PhantomData;
+use std::sync::Arc;
 
 use anywarp_runtime::Memory;
 
+use crate::pending::Pending;
 use crate::{Device, Error, ErrorKind, Result, Scalar};
 
 /// A type that buffers hold, and that kernels take by value.
@@ -22,7 +24,9 @@ impl<T: Element, const N: usize> Element for [T; N] {
 
 /// Device memory whose element type is known only at run time. It is aligned to 256 bytes or more.
 pub struct UntypedBuffer {
-    memory: Box<dyn Memory>,
+    /// Shared with the queued work that uses it.
+    memory: Arc<dyn Memory>,
+    pending: Pending,
     device: Device,
     element: Option<Scalar>,
     bytes: usize,
@@ -35,8 +39,15 @@ impl UntypedBuffer {
         bytes: usize,
         align: usize,
     ) -> Result<Self> {
+        device.check_open()?;
         let memory = device.runtime().allocate(bytes, align).map_err(Error::from_runtime)?;
-        Ok(Self { memory, device: device.clone(), element, bytes })
+        Ok(Self {
+            memory: memory.into(),
+            pending: Pending::new(),
+            device: device.clone(),
+            element,
+            bytes,
+        })
     }
 
     /// The scalar type that the contents are made of.
@@ -58,7 +69,8 @@ impl UntypedBuffer {
     pub fn read<R>(&self, read: impl FnOnce(&[u8]) -> R) -> Result<R> {
         let (mut read, mut result) = (Some(read), None);
         let mut visit = |bytes: &[u8]| result = read.take().map(|read| read(bytes));
-        self.memory.read(&mut visit).map_err(Error::from_runtime)?;
+        self.pending.wait()?;
+        self.memory.read(0..self.bytes, &mut visit).map_err(Error::from_runtime)?;
         result.ok_or_else(not_visited)
     }
 
@@ -66,8 +78,17 @@ impl UntypedBuffer {
     pub fn modify<R>(&mut self, modify: impl FnOnce(&mut [u8]) -> R) -> Result<R> {
         let (mut modify, mut result) = (Some(modify), None);
         let mut visit = |bytes: &mut [u8]| result = modify.take().map(|modify| modify(bytes));
-        self.memory.modify(&mut visit).map_err(Error::from_runtime)?;
+        self.pending.wait()?;
+        self.memory.modify(0..self.bytes, &mut visit).map_err(Error::from_runtime)?;
         result.ok_or_else(not_visited)
+    }
+
+    pub(crate) fn memory(&self) -> Arc<dyn Memory> {
+        Arc::clone(&self.memory)
+    }
+
+    pub(crate) fn pending(&self) -> &Pending {
+        &self.pending
     }
 
     pub(crate) fn device(&self) -> &Device {
@@ -80,6 +101,9 @@ fn not_visited() -> Error {
 }
 
 /// An array in device memory. It is aligned to 256 bytes or more.
+///
+/// Reading or changing it first waits for the work that [`Stream`](crate::Stream)s have queued on
+/// it. If that failed, and the stream has not been synchronised since, the failure is the error.
 pub struct Buffer<T> {
     untyped: UntypedBuffer,
     len: usize,

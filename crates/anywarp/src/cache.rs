@@ -19,6 +19,8 @@ pub struct CacheStats {
     pub units: u64,
     /// Pieces of code for a target.
     pub images: u64,
+    /// Parsed libraries, and the device runtime library for each target.
+    pub libraries: u64,
     /// The size of all their files.
     pub bytes: u64,
 }
@@ -50,10 +52,10 @@ impl Cache {
     }
 
     fn report(&self, action: &str, usage: io::Result<Usage>) -> Result<CacheStats> {
-        let Usage { units, images, bytes } = usage.map_err(|error| {
+        let Usage { units, images, libraries, bytes } = usage.map_err(|error| {
             let directory = self.directory().display();
             Error::new(ErrorKind::Io, format!("cannot {action} the cache in {directory}: {error}"))
         })?;
-        Ok(CacheStats { units, images, bytes })
+        Ok(CacheStats { units, images, libraries, bytes })
     }
 }

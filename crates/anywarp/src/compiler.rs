@@ -5,14 +5,15 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
-use anywarp_cache::Built;
+use anywarp_cache::{Alias, Built};
 use anywarp_core::protocol::{self, Request, Response};
-use anywarp_core::{CpuLevel, Digest, Image, ImageJob};
+use anywarp_core::{CpuLevel, Digest, Domain, Image, ImageJob, Library, UnitJob};
 use anywarp_runtime::Origin;
+use serde::Serialize;
 
 use crate::child::{Installation, Process};
 use crate::options::Setting;
-use crate::{Error, ErrorKind, Options, Program, Result, Source, lock};
+use crate::{Error, ErrorKind, Links, Options, Program, Result, Source, lock};
 
 /// Builds source through the cache, with no device. Clones share one cache and one
 /// `anywarp-compiler` process, which starts at the first miss and ends with the last clone.
@@ -46,19 +47,47 @@ impl Compiler {
     }
 
     /// Parses and checks a source, or finds the result in the cache.
-    pub fn build(&self, source: Source) -> Result<Program> {
-        let request = Request::Unit(source.into_job()?);
-        let unit = self.0.cache.unit(self.key(&request)?, || match self.compile(&request)? {
+    pub fn build(&self, mut source: Source) -> Result<Program> {
+        let (own_key, host_symbols) = (source.key.take(), source.links.addresses());
+        let job = self.unit_job(source)?;
+        let (name, domain) = (job.path.display().to_string(), job.domain);
+        let links = own_key.as_ref().map(|_| digest(&job.links)).transpose()?;
+        let request = Request::Unit(job);
+        let key = self.key(&request)?;
+        let unit = self.0.cache.unit(key, || match self.compile(&request)? {
             Built { value: Response::Unit(unit, manifest), keep } => {
                 Ok(Built { value: (unit, manifest), keep })
             }
             _ => Err(wrong_answer()),
         })?;
-        Ok(Program::new(self.clone(), unit))
+        if let Some((own_key, links)) = own_key.zip(links) {
+            let alias = Alias { unit: key, domain, links, name: name.clone() };
+            self.0.cache.set_alias(self.own_key(&own_key)?, &alias);
+        }
+        Ok(Program::new(self.clone(), unit, name, host_symbols))
+    }
+
+    /// The program that was last built from a source with this [`Source::key`], so that you need
+    /// not generate that source again. It is `None` unless that source had equal `links`, the files
+    /// that it included are unchanged, and the compiler is the same.
+    pub fn lookup(&self, key: impl AsRef<[u8]>, links: &Links) -> Result<Option<Program>> {
+        let Some(alias) = self.0.cache.alias(self.own_key(key.as_ref())?) else { return Ok(None) };
+        let Ok(unit) = self.0.cache.unit(alias.unit, || Err(())) else { return Ok(None) };
+        let resolved = match self.resolve(links, alias.domain) {
+            // They are for the other of the host and the device, so they are not the same links.
+            Err(error)
+                if matches!(error.kind(), ErrorKind::Unsupported | ErrorKind::InvalidOption) =>
+            {
+                return Ok(None);
+            }
+            resolved => resolved?,
+        };
+        let program = || Program::new(self.clone(), unit, alias.name, links.addresses());
+        Ok((digest(&resolved)? == alias.links).then(program))
     }
 
     /// How many jobs have missed the cache and gone to the compiler process. A source is one job,
-    /// and so is each variant of a kernel; 0 means that everything so far was a hit.
+    /// and so is each library and each variant of a kernel; 0 means that everything so far was a hit.
     pub fn compilations(&self) -> u64 {
         self.0.compilations.load(Ordering::Relaxed)
     }
@@ -67,11 +96,46 @@ impl Compiler {
         self.0.host_level
     }
 
+    pub(crate) fn unit_job(&self, source: Source) -> Result<UnitJob> {
+        let links = self.resolve(&source.links, source.domain())?;
+        source.into_job(links)
+    }
+
+    /// `job` has no runtime library, which is fetched only on a miss.
     pub(crate) fn image(&self, job: ImageJob) -> Result<Arc<Image>> {
         let request = Request::Image(job);
-        self.0.cache.image(self.key(&request)?, || match self.compile(&request)? {
-            Built { value: Response::Image(image), keep } => Ok(Built { value: image, keep }),
-            _ => Err(wrong_answer()),
+        self.0.cache.image(self.key(&request)?, || {
+            let Request::Image(job) = request else { return Err(wrong_answer()) };
+            match self.compile(&Request::Image(self.with_runtime(job)?))? {
+                Built { value: Response::Image(image), keep } => Ok(Built { value: image, keep }),
+                _ => Err(wrong_answer()),
+            }
+        })
+    }
+
+    pub(crate) fn with_runtime(&self, job: ImageJob) -> Result<ImageJob> {
+        if !job.unit.uses_runtime(&job.kernels) {
+            return Ok(job);
+        }
+        let request = Request::Runtime(job.target);
+        let runtime =
+            self.0.cache.runtime(self.key(&request)?, || match self.compile(&request)? {
+                Built { value: Response::Library(value, _), keep } => Ok(Built { value, keep }),
+                _ => Err(wrong_answer()),
+            })?;
+        Ok(ImageJob { runtime: Some(Library::clone(&runtime)), ..job })
+    }
+
+    fn resolve(&self, links: &Links, domain: Domain) -> Result<anywarp_core::Links> {
+        links.resolve(domain, |source| {
+            let request = Request::Library(source.library_job(domain)?);
+            let parse = || match self.compile(&request)? {
+                Built { value: Response::Library(library, manifest), keep } => {
+                    Ok(Built { value: (library, manifest), keep })
+                }
+                _ => Err(wrong_answer()),
+            };
+            Ok(Library::clone(&*self.0.cache.library(self.key(&request)?, parse)?))
         })
     }
 
@@ -80,12 +144,15 @@ impl Compiler {
         self.0.origin.check().map_err(Error::from_runtime)
     }
 
-    fn key(&self, request: &Request) -> Result<Digest> {
+    fn key(&self, job: &impl Serialize) -> Result<Digest> {
         self.check_process()?;
         let identity = self.installation()?.identity;
-        Digest::of_value(&(protocol::Greeting::current(), identity, request)).map_err(|error| {
-            Error::new(ErrorKind::Internal, format!("cannot derive a cache key: {error}"))
-        })
+        digest(&(protocol::Greeting::current(), identity, job))
+    }
+
+    /// The text keeps it apart from every request, which starts with a small number.
+    fn own_key(&self, key: &[u8]) -> Result<Digest> {
+        self.key(&("a key that an embedder has chosen", key))
     }
 
     fn installation(&self) -> Result<&Installation> {
@@ -96,7 +163,7 @@ impl Compiler {
         Ok(self.0.installation.get_or_init(|| found))
     }
 
-    fn compile(&self, request: &Request) -> Result<Built<Response>> {
+    pub(crate) fn compile(&self, request: &Request) -> Result<Built<Response>> {
         let mut slot = lock(&self.0.process);
         let started = Instant::now();
         self.0.compilations.fetch_add(1, Ordering::Relaxed);
@@ -116,11 +183,17 @@ impl Compiler {
     }
 }
 
+fn digest(value: &impl Serialize) -> Result<Digest> {
+    Digest::of_value(value).map_err(|error| {
+        Error::new(ErrorKind::Internal, format!("cannot derive a cache key: {error}"))
+    })
+}
+
 fn describe(request: &Request) -> String {
     match request {
         Request::Unit(job) => job.path.display().to_string(),
         Request::Image(job) => {
-            let kernels = job.kernels.iter().filter_map(|&at| job.unit.kernels.get(at as usize));
+            let kernels = job.kernels.iter().filter_map(|&at| job.unit.entry(at));
             let names: Vec<_> = kernels.map(|kernel| kernel.name.as_str()).collect();
             format!("{} for {} with {:?}", names.join(", "), job.target, job.facts)
         }
@@ -130,7 +203,7 @@ fn describe(request: &Request) -> String {
     }
 }
 
-fn wrong_answer() -> Error {
+pub(crate) fn wrong_answer() -> Error {
     Error::new(ErrorKind::Compiler, "anywarp-compiler answered a different kind of job")
 }
 

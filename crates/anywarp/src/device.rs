@@ -1,13 +1,21 @@
 //! Opening a device, and making modules and buffers on it.
 
+use std::collections::BTreeMap;
 use std::fmt;
-use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::{Arc, Mutex, Weak};
 
-use anywarp_runtime::Settings;
+use anywarp_core::runtime::Sizes;
+use anywarp_core::{Facts, StateLayout};
+use anywarp_runtime::{Settings, State};
 
+use crate::error::Failures;
+use crate::module::Loaded;
+use crate::output::Sink;
+use crate::pending::Pending;
 use crate::{
-    Buffer, Compiler, Element, Error, ErrorKind, Module, Options, Result, Scalar, Source, Target,
-    UntypedBuffer,
+    Buffer, Compiler, Element, Error, ErrorKind, Module, Options, Program, Result, Scalar, Source,
+    Stream, Target, UntypedBuffer, lock,
 };
 
 /// Somewhere that kernels run. Clones are the same device; each call of `open` gives a separate
@@ -19,6 +27,16 @@ struct Shared {
     runtime: Box<dyn anywarp_runtime::Device>,
     compiler: Compiler,
     specialize: bool,
+    sizes: Sizes,
+    sink: Sink,
+    is_closed: AtomicBool,
+    /// The work of all its streams.
+    pending: Pending,
+    /// In the order of loading.
+    modules: Mutex<BTreeMap<u64, Weak<Loaded>>>,
+    loads: AtomicU64,
+    /// From dropped modules and streams.
+    unreported: Mutex<Failures>,
 }
 
 /// One entry of [`Device::list`].
@@ -47,6 +65,13 @@ impl Device {
                 .map_err(Error::from_runtime)?,
             compiler: Compiler::new(options)?,
             specialize: options.resolve_specialize()?,
+            sizes: options.resolve_sizes()?,
+            sink: options.sink(),
+            is_closed: false.into(),
+            pending: Pending::new(),
+            modules: Mutex::default(),
+            loads: AtomicU64::new(0),
+            unreported: Mutex::default(),
         })))
     }
 
@@ -86,9 +111,45 @@ impl Device {
         &self.0.compiler
     }
 
-    /// Builds a source, or finds it in the cache, and gives it fresh global variables.
+    /// Builds a source, or finds it in the cache, gives it fresh global variables, and runs its
+    /// constructors. If one of those fails, so does the load, and no destructor runs.
+    ///
+    /// Constructors and destructors are foreign code, which on the CPU runs in this process. Load
+    /// only a source that you would trust as a library.
     pub fn load(&self, source: Source) -> Result<Module> {
-        Module::new(self.clone(), self.0.compiler.build(source)?)
+        self.check_open()?;
+        self.load_program(&self.0.compiler.build(source)?)
+    }
+
+    /// Like [`load`](Self::load), for a source that is already built.
+    pub fn load_program(&self, program: &Program) -> Result<Module> {
+        Module::new(self.clone(), program.clone())
+    }
+
+    /// A new queue of launches and copies.
+    pub fn stream(&self) -> Result<Stream> {
+        self.check_open()?;
+        Stream::new(self.clone())
+    }
+
+    /// Waits for every stream, and unloads every module, the latest first. The error lists each
+    /// destructor that failed, in dropped modules too, and each stream that failed and was not
+    /// synchronised.
+    ///
+    /// Buffers can still be read. Anything else gives [`ErrorKind::Closed`], through any clone.
+    pub fn close(self) -> Result<()> {
+        self.0.compiler.check_process()?;
+        let modules = {
+            let modules = lock(&self.0.modules);
+            self.0.is_closed.store(true, Ordering::Relaxed);
+            modules.clone()
+        };
+        let waited = self.0.pending.wait_for_all();
+        let unloaded = modules.values().rev().filter_map(Weak::upgrade).map(|it| it.unload());
+        let errors: Vec<_> = waited.into_iter().chain(unloaded.filter_map(Result::err)).collect();
+        let mut failures = std::mem::take(&mut *lock(&self.0.unreported));
+        errors.into_iter().for_each(|error| failures.add(error));
+        failures.into_result()
     }
 
     /// A buffer that holds a copy of `elements`.
@@ -117,8 +178,47 @@ impl Device {
         &*self.0.runtime
     }
 
-    pub(crate) fn specializes(&self) -> bool {
-        self.0.specialize
+    /// What code for launches with this block may assume.
+    pub(crate) fn facts(&self, block: [u32; 3]) -> Facts {
+        Facts { block: self.0.specialize.then_some(block) }
+    }
+
+    pub(crate) fn new_state(&self, layout: &StateLayout) -> Result<Option<State>> {
+        let sink = Arc::clone(&self.0.sink.0);
+        State::new(self.runtime(), layout, self.0.sizes, sink).map_err(Error::from_runtime)
+    }
+
+    pub(crate) fn pending(&self) -> &Pending {
+        &self.0.pending
+    }
+
+    pub(crate) fn check_open(&self) -> Result<()> {
+        self.0.compiler.check_process()?;
+        match self.0.is_closed.load(Ordering::Relaxed) {
+            true => Err(Error::new(ErrorKind::Closed, "the device has been closed")),
+            false => Ok(()),
+        }
+    }
+
+    pub(crate) fn next_module_id(&self) -> u64 {
+        self.0.loads.fetch_add(1, Ordering::Relaxed)
+    }
+
+    pub(crate) fn register(&self, id: u64, module: Weak<Loaded>) -> Result<()> {
+        let mut modules = lock(&self.0.modules);
+        self.check_open()?;
+        modules.insert(id, module);
+        Ok(())
+    }
+
+    pub(crate) fn unregister(&self, id: u64) {
+        lock(&self.0.modules).remove(&id);
+    }
+
+    /// For an error in a `Drop`, which has nobody to return it to.
+    pub(crate) fn report_later(&self, error: Error) {
+        tracing::warn!("{error}");
+        lock(&self.0.unreported).add(error);
     }
 
     pub(crate) fn is(&self, other: &Self) -> bool {

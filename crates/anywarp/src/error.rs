@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use anywarp_core::runtime::FailureKind;
 use anywarp_core::{CompileError, CompileErrorKind};
 
 use crate::{Diagnostic, Location};
@@ -17,7 +18,7 @@ pub enum ErrorKind {
     InvalidOption,
     /// The device is known, but cannot be used here.
     DeviceUnavailable,
-    /// A file that the caller named could not be read or removed.
+    /// A file that the caller named could not be read or removed, or `printf`'s text written.
     Io,
     /// The source is not a valid program.
     InvalidSource,
@@ -29,16 +30,20 @@ pub enum ErrorKind {
     Compiler,
     /// No kernel has that name, or several have.
     UnknownKernel,
-    /// The arguments do not fit the kernel's parameters.
+    /// No global or host function has that name, or several have.
+    UnknownSymbol,
+    /// The values or types given do not fit the kernel, function, variable or buffer.
     InvalidArgument,
     /// The grid, block or shared memory size is impossible for the kernel.
     InvalidLaunch,
     /// The kernel stopped the launch; see [`Error::fault`]. The device is still usable.
     Fault,
-    /// The system refused memory.
+    /// The system refused memory or a thread.
     OutOfMemory,
     /// The handle was made before this process forked. Open a new one.
     Forked,
+    /// The module has been unloaded, or the device closed.
+    Closed,
     /// A bug in anywarp or in LLVM.
     Internal,
 }
@@ -49,6 +54,10 @@ pub enum ErrorKind {
 pub enum FaultKind {
     /// A thread trapped.
     Trap,
+    /// An `assert` failed.
+    Assertion,
+    /// `free` or `delete` was given an address that is not a live allocation.
+    InvalidFree,
     /// Recursion used up the stack.
     StackOverflow,
     /// Every thread of a block waits at a barrier or warp operation that cannot complete.
@@ -102,6 +111,12 @@ impl Error {
         Self(Box::new(Details { kind, message, diagnostics: Vec::new(), fault: None }))
     }
 
+    /// Names the source that the message is about.
+    pub(crate) fn within(mut self, source: &str) -> Self {
+        self.0.message = format!("{source}: {}", self.0.message);
+        self
+    }
+
     // These two are not `From`, which would put internal types in the public API.
 
     pub(crate) fn from_compiler(error: &CompileError) -> Self {
@@ -121,8 +136,11 @@ impl Error {
         let (kind, fault) = match &error {
             Runtime::UnknownDevice(_) => (ErrorKind::InvalidOption, None),
             Runtime::Unavailable { .. } => (ErrorKind::DeviceUnavailable, None),
-            Runtime::OutOfMemory { .. } => (ErrorKind::OutOfMemory, None),
-            Runtime::BadImage(_) => (ErrorKind::Internal, None),
+            Runtime::OutOfMemory { .. } | Runtime::NoThread(_) => (ErrorKind::OutOfMemory, None),
+            Runtime::BadImage(_) | Runtime::Internal(_) => (ErrorKind::Internal, None),
+            Runtime::Undefined(_) => (ErrorKind::InvalidSource, None),
+            Runtime::Output(_) => (ErrorKind::Io, None),
+            Runtime::Unsupported(_) => (ErrorKind::Unsupported, None),
             Runtime::Forked => (ErrorKind::Forked, None),
             Runtime::Fault(fault) => (ErrorKind::Fault, Some(Fault::new(fault))),
         };
@@ -132,12 +150,43 @@ impl Error {
     }
 }
 
+/// Gathers failures into one error, which has the kind and fault of the first and lists the others.
+#[derive(Default)]
+pub(crate) struct Failures {
+    combined: Option<Error>,
+    count: u64,
+}
+
+impl Failures {
+    const LISTED: u64 = 32;
+
+    pub fn add(&mut self, error: Error) {
+        self.count += 1;
+        match &mut self.combined {
+            None => self.combined = Some(error),
+            Some(first) if self.count <= Self::LISTED => first.0.message += &format!("\n{error}"),
+            Some(_) => {}
+        }
+    }
+
+    pub fn into_result(self) -> Result<()> {
+        let Some(mut error) = self.combined else { return Ok(()) };
+        if self.count > Self::LISTED {
+            error.0.message += &format!("\nand {} more failures", self.count - Self::LISTED);
+        }
+        Err(error)
+    }
+}
+
 impl Fault {
     fn new(fault: &anywarp_runtime::Fault) -> Self {
-        let kind = match fault.site.kind {
-            anywarp_core::FaultKind::Trap => FaultKind::Trap,
-            anywarp_core::FaultKind::StackOverflow => FaultKind::StackOverflow,
-            anywarp_core::FaultKind::Deadlock => FaultKind::Deadlock,
+        use anywarp_core::FaultKind as Site;
+        let kind = match (&fault.reason, fault.site.kind) {
+            (Some(FailureKind::Assertion { .. }), _) => FaultKind::Assertion,
+            (Some(FailureKind::InvalidFree), _) => FaultKind::InvalidFree,
+            (None, Site::Trap) => FaultKind::Trap,
+            (None, Site::StackOverflow) => FaultKind::StackOverflow,
+            (None, Site::Deadlock) => FaultKind::Deadlock,
         };
         let location = fault.site.location.as_ref().map(Location::new);
         Self { kind, location, block: fault.block, thread: fault.thread }

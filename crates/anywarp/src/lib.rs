@@ -22,6 +22,9 @@
 //! A [`Device`] loads a [`Source`] as a [`Module`], whose [`Kernel`]s are compiled at first use. A
 //! [`Compiler`] inspects and compiles source without a device. Both look in the [`Cache`] first,
 //! and start the `anywarp-compiler` program only on a miss. Progress is logged through `tracing`.
+//!
+//! A [`Stream`] queues launches and copies. [`Links`] adds libraries, runtime functions and the
+//! application's own symbols to a source, and a source for the host gives [`Function`]s to call.
 
 #![warn(missing_docs)]
 
@@ -33,19 +36,30 @@ mod compiler;
 mod device;
 mod diagnostic;
 mod error;
+mod function;
+mod global;
 mod kernel;
 mod launch;
+mod lifecycle;
+mod links;
+mod lookup;
 mod module;
 mod options;
+mod output;
 mod packing;
+mod pending;
 mod program;
+mod prototype;
+mod reflection;
 mod signature;
 mod source;
+mod stream;
 mod target;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use anywarp_core::{Language, Scalar};
+pub use anywarp_runtime::Printed;
 pub use argument::{Argument, Arguments};
 pub use buffer::{Buffer, Element, UntypedBuffer};
 pub use cache::{Cache, CacheStats};
@@ -53,13 +67,18 @@ pub use compiler::Compiler;
 pub use device::{Device, DeviceInfo};
 pub use diagnostic::{Diagnostic, Location, Severity};
 pub use error::{Error, ErrorKind, Fault, FaultKind, Result};
+pub use function::{Function, FunctionSignature, UntypedFunction};
 pub use kernel::Kernel;
 pub use launch::{Extent, Launch};
+pub use links::{Links, RuntimeFunction, TargetFamily};
 pub use module::Module;
 pub use options::Options;
 pub use program::{Compiled, Program};
+pub use prototype::{FunctionPointer, Prototype, ValueType};
+pub use reflection::{Reflection, Stage};
 pub use signature::{Field, Global, Parameter, Signature, Type};
 pub use source::Source;
+pub use stream::{Download, Event, Stream};
 pub use target::{Emit, Target};
 
 /// Every value that this crate guards is whole between statements, so poison means nothing.

@@ -1,43 +1,240 @@
-//! A program on a device.
+//! A program on a device, from its constructors to its destructors.
 
 use std::fmt;
-use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard};
 
-use anywarp_runtime::Memory;
+use anywarp_core::Domain;
+use anywarp_runtime::{HostCode, State};
 
 use crate::kernel::Variants;
-use crate::program::find_kernel;
-use crate::{Device, Error, Kernel, Program, Result};
+use crate::lifecycle::{Lifecycle, Routine};
+use crate::pending::Pending;
+use crate::{
+    Device, Diagnostic, Element, Error, ErrorKind, Function, FunctionPointer, Kernel, Program,
+    Result, UntypedFunction, global, lookup,
+};
 
 /// A loaded program with its own global variables, from [`Device::load`]. Clones share them.
+///
+/// Its destructors run at [`unload`](Self::unload), at [`Device::close`], or when the last clone,
+/// kernel and function is dropped, whichever comes first.
 #[derive(Clone)]
 pub struct Module(pub(crate) Arc<Loaded>);
 
 pub(crate) struct Loaded {
     /// One for each of the program's kernels.
     pub variants: Vec<Variants>,
-    pub state: Option<Box<dyn Memory>>,
+    /// The back end's, about the code that was compiled at load.
+    warnings: Vec<Diagnostic>,
+    /// Launches share the lock; unloading and the host's use of a global hold it alone.
+    resources: RwLock<Option<Resources>>,
+    /// Without state or a destructor, launches need neither the lock nor `pending`.
+    is_stateful: bool,
+    is_unloaded: AtomicBool,
+    pending: Pending,
+    /// The device's number for this module.
+    id: u64,
     pub program: Program,
     pub device: Device,
 }
 
+/// What unloading gives up.
+#[derive(Default)]
+struct Resources {
+    state: Option<Arc<State>>,
+    destructor: Option<Routine>,
+    host_code: Option<Arc<HostCode>>,
+}
+
+/// Keeps a module loaded.
+pub(crate) struct StateGuard<'a>(Option<RwLockReadGuard<'a, Option<Resources>>>);
+
+impl StateGuard<'_> {
+    pub fn get(&self) -> Option<&Arc<State>> {
+        self.0.as_deref()?.as_ref()?.state.as_ref()
+    }
+}
+
 impl Module {
     pub(crate) fn new(device: Device, program: Program) -> Result<Self> {
-        let state = anywarp_runtime::new_state(device.runtime(), &program.unit().state)
-            .map_err(Error::from_runtime)?;
-        let variants = program.kernels().iter().map(|_| Variants::default()).collect();
-        Ok(Self(Arc::new(Loaded { variants, state, program, device })))
+        device.check_open()?;
+        let (resources, warnings) = match program.unit().domain {
+            Domain::Device => Resources::for_kernels(&device, &program)?,
+            Domain::Host => Resources::for_host(&device, &program)?,
+        };
+        let module = Self(Arc::new(Loaded {
+            variants: program.kernels().iter().map(|_| Variants::default()).collect(),
+            warnings,
+            is_stateful: resources.state.is_some() || resources.destructor.is_some(),
+            resources: Some(resources).into(),
+            is_unloaded: false.into(),
+            pending: Pending::new(),
+            id: device.next_module_id(),
+            program,
+            device,
+        }));
+        module.0.device.register(module.0.id, Arc::downgrade(&module.0))?;
+        Ok(module)
     }
 
     /// The kernel with this source name or symbol. An overloaded kernel needs its symbol.
     pub fn kernel(&self, name: &str) -> Result<Kernel> {
-        Ok(Kernel::new(self.clone(), find_kernel(self.0.program.kernels(), name)?))
+        self.0.check_loaded()?;
+        Ok(Kernel::new(self.clone(), lookup::find(self.0.program.kernels(), name)?))
+    }
+
+    /// The host function with this source name or symbol, if its type is `F`, such as
+    /// `extern "C" fn(f64) -> f64`. What pointers point to may differ, and so may the signedness
+    /// of integers of 32 bits or more.
+    pub fn function<F: FunctionPointer>(&self, name: &str) -> Result<Function<F>> {
+        Function::new(self.untyped_function(name)?)
+    }
+
+    /// The host function with this source name or symbol, whatever its type.
+    pub fn untyped_function(&self, name: &str) -> Result<UntypedFunction> {
+        self.0.check_loaded()?;
+        Ok(UntypedFunction::new(self.clone(), lookup::find(self.0.program.functions(), name)?))
+    }
+
+    /// The value of the `__device__` or `__constant__` variable with this source name or symbol,
+    /// after the launches that are running or queued. A scalar is one element.
+    ///
+    /// `T` must be made of the variable's scalar type, ignoring signedness, or have the size of its
+    /// struct. A pointer is a `u64`, and `u8` gives the bytes of any variable.
+    pub fn read_global<T: Element>(&self, name: &str) -> Result<Vec<T>> {
+        let place = global::readable::<T>(&self.0.program.unit().state, name)?;
+        let mut elements = Vec::new();
+        self.0.with_state_alone(|state| {
+            state.memory().read(place, &mut |bytes| elements = bytemuck::pod_collect_to_vec(bytes))
+        })?;
+        Ok(elements)
+    }
+
+    /// Replaces the whole value of a variable that is not `const`, with the checks and the waiting
+    /// of [`read_global`](Self::read_global).
+    pub fn write_global<T: Element>(&self, name: &str, elements: &[T]) -> Result<()> {
+        let place = global::writable::<T>(&self.0.program.unit().state, name, elements.len())?;
+        let value = bytemuck::cast_slice(elements);
+        self.0.with_state_alone(|state| {
+            state.memory().modify(place, &mut |bytes| bytes.copy_from_slice(value))
+        })
     }
 
     /// The signatures, globals and warnings of the source.
     pub fn program(&self) -> &Program {
         &self.0.program
     }
+
+    /// The back end's warnings about the code that loading compiled: constructors, destructors and
+    /// host functions.
+    pub fn warnings(&self) -> &[Diagnostic] {
+        &self.0.warnings
+    }
+
+    /// Waits for the launches that use the module's state, runs its destructors and frees that
+    /// state. If destructors fail, the others still run, and the error lists the failures.
+    ///
+    /// Its clones, kernels and functions then give [`ErrorKind::Closed`]. Unloading one of those
+    /// clones does nothing.
+    pub fn unload(self) -> Result<()> {
+        self.0.unload()
+    }
+}
+
+impl Resources {
+    fn for_kernels(device: &Device, program: &Program) -> Result<(Self, Vec<Diagnostic>)> {
+        // Destructors are compiled now, so that unloading never needs the compiler.
+        let Lifecycle { constructor, destructor, warnings } = Lifecycle::load(device, program)?;
+        let state = device.new_state(&program.unit().state)?;
+        if let Some(constructor) = constructor {
+            constructor.construct(state.as_ref())?;
+        }
+        Ok((Self { state: state.map(Arc::new), destructor, host_code: None }, warnings))
+    }
+
+    fn for_host(device: &Device, program: &Program) -> Result<(Self, Vec<Diagnostic>)> {
+        let image = program.binary(&[], device, Default::default())?;
+        let code = device.runtime().load_host(&image, program.host_symbols());
+        let code = code.map_err(|error| Error::from_runtime(error).within(program.name()))?;
+        let resources = Self { host_code: Some(Arc::new(code)), ..Self::default() };
+        Ok((resources, Diagnostic::list(&image.warnings)))
+    }
+}
+
+impl Loaded {
+    #[inline]
+    pub fn state(&self) -> Result<StateGuard<'_>> {
+        if self.is_stateful {
+            return self.resources().map(|guard| StateGuard(Some(guard)));
+        }
+        self.check_loaded().map(|()| StateGuard(None))
+    }
+
+    /// The queued launches that use the module's state.
+    pub fn pending_on_state(&self) -> Option<&Pending> {
+        self.is_stateful.then_some(&self.pending)
+    }
+
+    /// The code stays mapped while this is held, so a running call outlasts an unload.
+    pub fn host_code(&self) -> Result<Arc<HostCode>> {
+        let code = self.resources()?.as_ref().and_then(|it| it.host_code.clone());
+        code.ok_or_else(unloaded)
+    }
+
+    pub fn unload(&self) -> Result<()> {
+        self.device.compiler().check_process()?;
+        let mut slot = self.resources.write().unwrap_or_else(PoisonError::into_inner);
+        self.is_unloaded.store(true, Ordering::Relaxed);
+        let Some(resources) = slot.take() else { return Ok(()) };
+        // The failure of a queued launch is for its stream to report.
+        _ = self.pending.wait();
+        let state = resources.state.as_deref();
+        let result = resources.destructor.as_ref().map_or(Ok(()), |it| it.destroy(state));
+        // The destructors of host code run as it is dropped, and may call back into this module.
+        drop(slot);
+        result
+    }
+
+    pub fn check_loaded(&self) -> Result<()> {
+        if self.is_unloaded.load(Ordering::Relaxed) { Err(unloaded()) } else { Ok(()) }
+    }
+
+    fn resources(&self) -> Result<RwLockReadGuard<'_, Option<Resources>>> {
+        self.device.compiler().check_process()?;
+        let guard = self.resources.read().unwrap_or_else(PoisonError::into_inner);
+        if guard.is_some() { Ok(guard) } else { Err(unloaded()) }
+    }
+
+    fn with_state_alone(
+        &self,
+        visit: impl FnOnce(&State) -> Result<(), anywarp_runtime::Error>,
+    ) -> Result<()> {
+        self.device.compiler().check_process()?;
+        let resources = self.resources.write().unwrap_or_else(PoisonError::into_inner);
+        let resources = resources.as_ref().ok_or_else(unloaded)?;
+        self.pending.wait()?;
+        // A module whose variables are all empty has no state.
+        resources.state.as_deref().map_or(Ok(()), visit).map_err(Error::from_runtime)
+    }
+}
+
+impl Drop for Loaded {
+    fn drop(&mut self) {
+        if self.device.compiler().check_process().is_err() {
+            // Destructors belong to the process that ran the constructors.
+            let resources = self.resources.get_mut().unwrap_or_else(PoisonError::into_inner);
+            return std::mem::forget(resources.as_mut().and_then(|it| it.host_code.take()));
+        }
+        if let Err(error) = self.unload() {
+            self.device.report_later(error);
+        }
+        self.device.unregister(self.id);
+    }
+}
+
+fn unloaded() -> Error {
+    Error::new(ErrorKind::Closed, "the module has been unloaded, or its device closed")
 }
 
 impl fmt::Debug for Module {

@@ -1,13 +1,17 @@
 //! Settings of a device or compiler, and the environment variables behind them.
 
 use std::ffi::OsString;
+use std::io;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
-use anywarp_core::CpuLevel;
+use anywarp_core::runtime::Sizes;
+use anywarp_core::{CpuLevel, limits};
 
-use crate::{Error, ErrorKind, Result};
+use crate::output::Sink;
+use crate::{Error, ErrorKind, Printed, Result};
 
 const MOST_THREADS: usize = 4096;
 const COMPILE_TIME_LIMIT: Duration = Duration::from_secs(600);
@@ -26,6 +30,9 @@ pub struct Options {
     compile_time_limit: Option<Duration>,
     cpu_level: Option<String>,
     specialize: Option<bool>,
+    heap_bytes: Option<usize>,
+    printf_bytes: Option<usize>,
+    sink: Sink,
 }
 
 impl Options {
@@ -67,6 +74,47 @@ impl Options {
     /// (`ANYWARP_SPECIALIZE`, `on` or `off`). The default is on; results are the same either way.
     pub fn specialize(self, specialize: bool) -> Self {
         Self { specialize: Some(specialize), ..self }
+    }
+
+    /// The size of each module's heap, for `malloc` and `new`, up to 16 GiB. The default is 8 MiB.
+    pub fn heap_bytes(self, bytes: usize) -> Self {
+        Self { heap_bytes: Some(bytes), ..self }
+    }
+
+    /// The size of the buffer that holds one launch's `printf` calls, up to 16 GiB. A call takes
+    /// the room of its format and its arguments. The default is 8 MiB.
+    pub fn printf_bytes(self, bytes: usize) -> Self {
+        Self { printf_bytes: Some(bytes), ..self }
+    }
+
+    /// Receives what kernels print, in place of standard output. It is called as each launch ends,
+    /// even with a fault, and its error is the launch's. It may be called on a stream's thread, and
+    /// must not use the device.
+    pub fn on_print(
+        self,
+        sink: impl Fn(Printed<'_>) -> io::Result<()> + Send + Sync + 'static,
+    ) -> Self {
+        Self { sink: Sink(Arc::new(sink)), ..self }
+    }
+
+    pub(crate) fn sink(&self) -> Sink {
+        self.sink.clone()
+    }
+
+    pub(crate) fn resolve_sizes(&self) -> Result<Sizes> {
+        let size = |what: &str, given: Option<usize>, default| match given.map(|it| it as u64) {
+            Some(bytes) if bytes > limits::STATE_BYTES => {
+                let most = limits::STATE_BYTES >> 30;
+                let message = format!("{what} of {bytes} bytes is past the limit of {most} GiB");
+                Err(Error::new(ErrorKind::InvalidOption, message))
+            }
+            bytes => Ok(bytes.unwrap_or(default)),
+        };
+        let default = Sizes::default();
+        Ok(Sizes {
+            output_bytes: size("a printf buffer", self.printf_bytes, default.output_bytes)?,
+            heap_bytes: size("a heap", self.heap_bytes, default.heap_bytes)?,
+        })
     }
 
     pub(crate) fn resolve_threads(&self) -> Result<NonZeroUsize> {

@@ -99,7 +99,7 @@ impl Packed {
 }
 
 /// Whether two scalars are the same but for signedness.
-fn same_kind(a: Scalar, b: Scalar) -> bool {
+pub(crate) fn same_kind(a: Scalar, b: Scalar) -> bool {
     let signed = |scalar| match scalar {
         Scalar::U8 => Scalar::I8,
         Scalar::U16 => Scalar::I16,
@@ -112,7 +112,7 @@ fn same_kind(a: Scalar, b: Scalar) -> bool {
 }
 
 /// Hosts that lack 16-bit floats hold them as integers.
-fn elements_agree(given: Scalar, wanted: Scalar) -> bool {
+pub(crate) fn elements_agree(given: Scalar, wanted: Scalar) -> bool {
     same_kind(given, wanted)
         || (same_kind(given, Scalar::U16) && matches!(wanted, Scalar::F16 | Scalar::BF16))
 }

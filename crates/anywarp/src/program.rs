@@ -3,9 +3,14 @@
 use std::fmt;
 use std::sync::Arc;
 
-use anywarp_core::{Facts, Image, Unit};
+use anywarp_core::{Facts, Image, ImageJob, Unit};
+use anywarp_runtime::{Function, HostSymbols};
 
-use crate::{Compiler, Diagnostic, Emit, Error, ErrorKind, Global, Result, Signature, Target};
+use crate::lookup::{self, Named};
+use crate::{
+    Compiler, Device, Diagnostic, Emit, Error, ErrorKind, FunctionSignature, Global, Result,
+    Signature, Target, global,
+};
 
 /// A parsed and checked source, from [`Compiler::build`] or
 /// [`Module::program`](crate::Module::program). Clones are cheap.
@@ -16,7 +21,11 @@ struct Shared {
     compiler: Compiler,
     unit: Arc<Unit>,
     kernels: Vec<Signature>,
+    functions: Vec<FunctionSignature>,
     globals: Vec<Global>,
+    host_symbols: HostSymbols,
+    /// The path of its source, for messages.
+    name: String,
     warnings: Vec<Diagnostic>,
 }
 
@@ -31,12 +40,19 @@ pub struct Compiled {
 }
 
 impl Program {
-    pub(crate) fn new(compiler: Compiler, unit: Arc<Unit>) -> Self {
-        let globals = unit.state.globals.iter();
+    pub(crate) fn new(
+        compiler: Compiler,
+        unit: Arc<Unit>,
+        name: String,
+        host_symbols: HostSymbols,
+    ) -> Self {
         Self(Arc::new(Shared {
             compiler,
             kernels: unit.kernels.iter().map(Signature::new).collect(),
-            globals: globals.map(|it| Global { name: it.name.clone(), size: it.size }).collect(),
+            functions: unit.functions.iter().map(FunctionSignature::new).collect(),
+            globals: global::visible(&unit.state).map(Global::new).collect(),
+            host_symbols,
+            name,
             warnings: Diagnostic::list(&unit.warnings),
             unit,
         }))
@@ -49,10 +65,15 @@ impl Program {
 
     /// The kernel with this source name or symbol. An overloaded kernel needs its symbol.
     pub fn kernel(&self, name: &str) -> Result<&Signature> {
-        Ok(&self.0.kernels[find_kernel(&self.0.kernels, name)?])
+        Ok(&self.0.kernels[lookup::find(&self.0.kernels, name)?])
     }
 
-    /// The global variables.
+    /// Every function that a source for the host exports.
+    pub fn functions(&self) -> &[FunctionSignature] {
+        &self.0.functions
+    }
+
+    /// The global variables of device code.
     pub fn globals(&self) -> &[Global] {
         &self.0.globals
     }
@@ -62,14 +83,11 @@ impl Program {
         &self.0.warnings
     }
 
-    /// Compiles the named kernel, or every kernel, to general code that is right for any launch.
+    /// Compiles the named kernel, or the whole source, to general code that is right for any launch.
     pub fn compile(&self, target: &Target, kernel: Option<&str>, emit: Emit) -> Result<Compiled> {
-        let kernels = match kernel {
-            Some(name) => vec![find_kernel(&self.0.kernels, name)?],
-            None => (0..self.0.kernels.len()).collect(),
-        };
+        let entries = entries(self.unit(), kernel)?;
         let target = target.resolve(self.0.compiler.host_level())?;
-        let image = self.image(&kernels, target, Facts::default(), emit)?;
+        let image = self.image(&entries, target, Facts::default(), emit)?;
         Ok(Compiled { code: image.code.clone(), warnings: Diagnostic::list(&image.warnings) })
     }
 
@@ -77,47 +95,59 @@ impl Program {
         &self.0.unit
     }
 
-    pub(crate) fn image(
+    pub(crate) fn name(&self) -> &str {
+        &self.0.name
+    }
+
+    pub(crate) fn host_symbols(&self) -> &HostSymbols {
+        &self.0.host_symbols
+    }
+
+    pub(crate) fn binary(&self, entries: &[u32], on: &Device, facts: Facts) -> Result<Arc<Image>> {
+        self.image(entries, on.runtime().target(), facts, Emit::Binary)
+    }
+
+    /// Loads the kernel at this position in one of the program's binary images.
+    pub(crate) fn load(&self, image: &Image, at: usize, on: &Device) -> Result<Arc<dyn Function>> {
+        let kernel = image.kernels.get(at).ok_or_else(|| {
+            Error::new(ErrorKind::Internal, "anywarp-compiler sent an image that lacks a kernel")
+        })?;
+        on.runtime().load(image, kernel, self.host_symbols()).map_err(Error::from_runtime)
+    }
+
+    fn image(
         &self,
-        kernels: &[usize],
+        entries: &[u32],
         target: anywarp_core::Target,
         facts: Facts,
         emit: Emit,
     ) -> Result<Arc<Image>> {
-        self.0.compiler.image(anywarp_core::ImageJob {
-            unit: self.unit().clone(),
-            kernels: kernels.iter().map(|&index| index as u32).collect(),
-            target,
-            facts,
-            emit: emit.resolve(),
-            runtime: None,
-        })
+        let (unit, kernels, emit) = (self.unit().clone(), entries.into(), emit.resolve());
+        self.0.compiler.image(ImageJob { unit, kernels, target, facts, emit, runtime: None })
     }
 }
 
-/// A symbol wins over a name, so that an `extern "C"` kernel among overloads can be chosen.
-pub(crate) fn find_kernel(kernels: &[Signature], name: &str) -> Result<usize> {
-    if let Some(index) = kernels.iter().position(|kernel| kernel.symbol == name) {
-        return Ok(index);
-    }
-    let named: Vec<usize> = (0..kernels.len()).filter(|&at| kernels[at].name == name).collect();
-    let message = match named[..] {
-        [index] => return Ok(index),
-        [] if kernels.is_empty() => format!("no kernel is named `{name}`; the source defines none"),
-        [] => {
-            let mut names: Vec<_> = kernels.iter().map(|kernel| kernel.name.as_str()).collect();
-            names.sort_unstable();
-            names.dedup();
-            format!("no kernel is named `{name}`; the kernels are: {}", names.join(", "))
-        }
-        _ => {
-            let line =
-                |&index: &usize| format!("\n  {}: {}", kernels[index].symbol, kernels[index]);
-            let choices: String = named.iter().map(line).collect();
-            format!("`{name}` is ambiguous, as it is overloaded; name one by its symbol:{choices}")
-        }
+/// The named kernel, or else every kernel with the constructor and the destructor.
+pub(crate) fn entries(unit: &Unit, kernel: Option<&str>) -> Result<Vec<u32>> {
+    let Some(name) = kernel else {
+        let lifecycle = [unit.constructor_index(), unit.destructor_index()].into_iter().flatten();
+        return Ok((0..unit.kernels.len() as u32).chain(lifecycle).collect());
     };
-    Err(Error::new(ErrorKind::UnknownKernel, message))
+    let kernels: Vec<_> = unit.kernels.iter().map(Signature::new).collect();
+    Ok(vec![lookup::find(&kernels, name)? as u32])
+}
+
+impl Named for Signature {
+    const NOUN: &str = "kernel";
+    const UNKNOWN: ErrorKind = ErrorKind::UnknownKernel;
+
+    fn names(&self) -> (&str, &str) {
+        (&self.name, &self.symbol)
+    }
+
+    fn describe(&self) -> String {
+        self.to_string()
+    }
 }
 
 impl fmt::Debug for Program {

@@ -105,8 +105,29 @@ pub struct Field {
 pub struct Global {
     /// The qualified source name.
     pub name: String,
+    /// The mangled name, which is unique in the program.
+    pub symbol: String,
+    /// The type as the source spells it.
+    pub type_name: String,
+    /// The type's layout.
+    pub ty: Type,
     /// In bytes.
     pub size: u64,
+    /// It is `const`, so the host may not write it.
+    pub read_only: bool,
+}
+
+impl Global {
+    pub(crate) fn new(global: &anywarp_core::Global) -> Self {
+        Self {
+            name: global.name.clone(),
+            symbol: global.symbol.clone(),
+            type_name: global.type_name.clone(),
+            ty: Type::new(&global.ty),
+            size: global.size,
+            read_only: global.access == anywarp_core::Access::ReadOnly,
+        }
+    }
 }
 
 impl Signature {
@@ -130,7 +151,7 @@ impl Signature {
 }
 
 impl Type {
-    fn new(ty: &anywarp_core::Type) -> Self {
+    pub(crate) fn new(ty: &anywarp_core::Type) -> Self {
         use anywarp_core::Type as Core;
         let field = |field: &anywarp_core::Field| Field {
             name: field.name.clone(),

@@ -1,13 +1,13 @@
-//! A kernel's source, with the options that it is compiled with.
+//! Source code, with the options that it is compiled with.
 
 use std::fmt;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use anywarp_core::{Define, SourceOptions, UnitJob, limits};
+use anywarp_core::{Define, Domain, SourceOptions, UnitJob, limits};
 
-use crate::{Error, ErrorKind, Language, Result};
+use crate::{Error, ErrorKind, Language, Links, Result};
 
 /// Source code and its options. Source is bytes, and is never decoded.
 #[derive(Clone)]
@@ -17,19 +17,33 @@ pub struct Source {
     path: PathBuf,
     code: Vec<u8>,
     options: SourceOptions,
+    domain: Domain,
+    pub(crate) links: Links,
+    pub(crate) key: Option<Vec<u8>>,
 }
 
 impl Source {
-    /// Source in the given language.
+    /// Source in the given language. C and C++ are for the host, and the others for a device.
     pub fn new(language: Language, code: impl Into<Vec<u8>>) -> Self {
         let path = match language {
             Language::Cuda => "source.cu",
             Language::Hip => "source.hip",
             Language::OpenCl => "source.cl",
             Language::LlvmIr => "source.ll",
+            Language::C => "source.c",
+            Language::Cpp => "source.cpp",
             _ => "source",
         };
-        Self { language, path: path.into(), code: code.into(), options: SourceOptions::default() }
+        let domain = if is_for_host(language) { Domain::Host } else { Domain::Device };
+        Self {
+            language,
+            path: path.into(),
+            code: code.into(),
+            options: SourceOptions::default(),
+            domain,
+            links: Links::new(),
+            key: None,
+        }
     }
 
     /// CUDA C++ device code.
@@ -47,23 +61,36 @@ impl Source {
         Self::new(Language::OpenCl, code)
     }
 
-    /// LLVM IR, as text or as bitcode.
+    /// LLVM IR, as text or as bitcode. A library may also be an archive of bitcode.
     pub fn llvm_ir(code: impl Into<Vec<u8>>) -> Self {
         Self::new(Language::LlvmIr, code)
     }
 
-    /// Reads a file, whose extension gives its language: `.cu`, `.hip`, `.cl`, `.ll` or `.bc`.
+    /// C, for the host.
+    pub fn c(code: impl Into<Vec<u8>>) -> Self {
+        Self::new(Language::C, code)
+    }
+
+    /// C++, for the host.
+    pub fn cpp(code: impl Into<Vec<u8>>) -> Self {
+        Self::new(Language::Cpp, code)
+    }
+
+    /// Reads a file, whose extension gives its language: `.cu`, `.hip`, `.cl`, `.ll`, `.bc`, `.a`,
+    /// `.c`, or `.cpp`, `.cc` or `.cxx`.
     pub fn file(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
         let language = match path.extension().and_then(|extension| extension.to_str()) {
             Some("cu") => Language::Cuda,
             Some("hip") => Language::Hip,
             Some("cl") => Language::OpenCl,
-            Some("ll" | "bc") => Language::LlvmIr,
+            Some("ll" | "bc" | "a") => Language::LlvmIr,
+            Some("c") => Language::C,
+            Some("cpp" | "cc" | "cxx") => Language::Cpp,
             _ => {
                 let message = format!(
-                    "cannot tell the language of {}: its name does not end in .cu, .hip, .cl, .ll \
-                     or .bc",
+                    "cannot tell the language of {}: its name does not end in .cu, .hip, .cl, .ll, \
+                     .bc, .a, .c or .cpp",
                     path.display()
                 );
                 return Err(Error::new(ErrorKind::Unsupported, message));
@@ -122,7 +149,49 @@ impl Source {
         self
     }
 
-    pub(crate) fn into_job(self) -> Result<UnitJob> {
+    /// Makes LLVM IR plain functions for the host, with its C ABI, as C and C++ always are.
+    pub fn for_host(self) -> Self {
+        Self { domain: Domain::Host, ..self }
+    }
+
+    /// Links a library, which is another `Source`, or all that a [`Links`] holds. Each call adds to
+    /// the ones before. A library is compiled for where this source runs.
+    pub fn link(mut self, links: impl Into<Links>) -> Self {
+        self.links.append(links.into());
+        self
+    }
+
+    /// Stores the built program under a key of your own too, for
+    /// [`Compiler::lookup`](crate::Compiler::lookup). The key must cover all that decides this
+    /// source's code and options, including your own program's name and version.
+    pub fn key(self, key: impl Into<Vec<u8>>) -> Self {
+        Self { key: Some(key.into()), ..self }
+    }
+
+    pub(crate) fn domain(&self) -> Domain {
+        self.domain
+    }
+
+    /// The job that parses this source as a library of a unit in `domain`.
+    pub(crate) fn library_job(&self, domain: Domain) -> Result<UnitJob> {
+        let problem = if !self.links.is_empty() || self.key.is_some() {
+            "links and a key belong on the source that it is linked to"
+        } else if (self.domain, domain) == (Domain::Host, Domain::Device) {
+            "it is host code, which kernels cannot link"
+        } else {
+            return Self { domain, ..self.clone() }.into_job(Default::default());
+        };
+        let message = format!("cannot link {}: {problem}", self.path.display());
+        Err(Error::new(ErrorKind::Unsupported, message))
+    }
+
+    pub(crate) fn into_job(self, links: anywarp_core::Links) -> Result<UnitJob> {
+        let suits_host = is_for_host(self.language) || self.language == Language::LlvmIr;
+        if self.domain == Domain::Host && !suits_host {
+            let path = self.path.display();
+            let message = format!("{path} is device code; host code is C, C++ or LLVM IR");
+            return Err(Error::new(ErrorKind::Unsupported, message));
+        }
         check_size(&self.path, self.code.len() as u64)?;
         let directories = self.options.include_directories.iter().map(Path::new);
         // The working directory is part of the key, so leave it out where it changes nothing.
@@ -139,10 +208,14 @@ impl Source {
             working_directory: working_directory.into(),
             source: self.code,
             options: self.options,
-            domain: Default::default(),
-            links: Default::default(),
+            domain: self.domain,
+            links,
         })
     }
+}
+
+fn is_for_host(language: Language) -> bool {
+    matches!(language, Language::C | Language::Cpp)
 }
 
 fn check_size(path: &Path, bytes: u64) -> Result<()> {

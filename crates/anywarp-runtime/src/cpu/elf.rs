@@ -1,8 +1,9 @@
-//! Loading a CPU image: a self-contained ELF shared object, copied into anonymous memory.
+//! Loading a CPU image: an ELF shared object, copied into anonymous memory.
 //!
 //! No file or dynamic loader is involved, and no page is ever both writable and executable. Every
 //! offset is checked, and whatever the launch ABI rules out is refused and not ignored.
 
+use std::collections::HashMap;
 use std::ops::Range;
 
 use object::LittleEndian as LE;
@@ -19,16 +20,42 @@ const DT_RELR: u32 = 36;
 
 type Header = FileHeader64<LE>;
 
-/// A loaded image, unmapped when it is dropped.
+/// Gives the address of a symbol that an image leaves undefined.
+type Find<'a> = &'a dyn Fn(&str) -> Option<usize>;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Contents {
+    Kernels,
+    /// These may have initialisers and finalisers.
+    HostFunctions,
+}
+
+/// A loaded image, unmapped when it is dropped. Numbers are offsets from its start.
 pub(super) struct Object {
     mapping: Mapping,
-    entry: usize,
+    functions: HashMap<String, usize>,
+    initialisers: Vec<usize>,
+    finalisers: Vec<usize>,
 }
 
 impl Object {
-    /// The address of the symbol that [`load`] was asked for.
-    pub fn entry(&self) -> *const u8 {
-        self.mapping.start().wrapping_add(self.entry)
+    pub fn function(&self, name: &str) -> Result<*const u8, Error> {
+        let found = self.functions.get(name).map(|&offset| self.address(offset));
+        found.ok_or_else(|| Error::BadImage(format!("it has no function `{name}`")))
+    }
+
+    /// In the order of `DT_INIT_ARRAY`. Loading has not called them.
+    pub fn initialisers(&self) -> impl Iterator<Item = *const u8> {
+        self.initialisers.iter().map(|&offset| self.address(offset))
+    }
+
+    /// In the order of `DT_FINI_ARRAY`. Dropping does not call them.
+    pub fn finalisers(&self) -> impl DoubleEndedIterator<Item = *const u8> {
+        self.finalisers.iter().map(|&offset| self.address(offset))
+    }
+
+    fn address(&self, offset: usize) -> *const u8 {
+        self.mapping.start().wrapping_add(offset)
     }
 }
 
@@ -52,7 +79,7 @@ impl From<object::Error> for Error {
     }
 }
 
-pub(super) fn load(file: &[u8], entry: &str) -> Result<Object, Error> {
+pub(super) fn load(file: &[u8], contents: Contents, find: Find) -> Result<Object, Error> {
     // The parser reads headers in place, so the file must be aligned as they are.
     let mut aligned = vec![0u64; file.len().div_ceil(8)];
     let copy = &mut object::pod::bytes_of_slice_mut(&mut aligned)[..file.len()];
@@ -65,10 +92,12 @@ pub(super) fn load(file: &[u8], entry: &str) -> Result<Object, Error> {
         return Err(Error::bad_image("it is not a shared object for x86-64"));
     }
     let program_headers = header.program_headers(LE, file)?;
-    refuse_loader_services(file, program_headers)?;
+    let [initialisers, finalisers] = read_dynamic(file, program_headers, contents)?;
     let (segments, align) = segments(file, program_headers)?;
     let sections = header.sections(LE, file)?;
-    let entry = find_entry(file, &sections, &segments, entry)?;
+    let is_code = |offset: &usize| {
+        segments.iter().any(|it| it.access & libc::PROT_EXEC != 0 && it.place.contains(offset))
+    };
 
     let size = segments.last().map_or(0, |segment| segment.pages().end);
     let mut mapping = Mapping::new(size, align)?;
@@ -77,7 +106,18 @@ pub(super) fn load(file: &[u8], entry: &str) -> Result<Object, Error> {
     for segment in &segments {
         memory[segment.place.start..][..segment.contents.len()].copy_from_slice(segment.contents);
     }
-    relocate(file, &sections, memory)?;
+    let base = memory.as_mut_ptr().expose_provenance();
+    let Symbols { addresses, defined: mut functions } = symbols(file, &sections, base, find)?;
+    functions.retain(|_, offset| is_code(offset));
+    relocate(file, &sections, &addresses, memory)?;
+    let functions_in = |array: Range<usize>| {
+        let offset = |pointer: &[u8]| {
+            Some(usize::from_le_bytes(pointer.try_into().ok()?).wrapping_sub(base)).filter(is_code)
+        };
+        let offsets = memory.get(array).and_then(|array| array.chunks(8).map(offset).collect());
+        offsets.ok_or_else(|| Error::bad_image("an initialiser or finaliser lies outside its code"))
+    };
+    let (initialisers, finalisers) = (functions_in(initialisers)?, functions_in(finalisers)?);
 
     let accesses = segments.iter().map(|segment| (segment.pages(), segment.access));
     for (pages, access) in [(0..size, libc::PROT_NONE)].into_iter().chain(accesses) {
@@ -85,28 +125,42 @@ pub(super) fn load(file: &[u8], entry: &str) -> Result<Object, Error> {
             Error::BadImage(format!("the system refuses to make it executable: {error}"))
         })?;
     }
-    Ok(Object { mapping, entry })
+    Ok(Object { mapping, functions, initialisers, finalisers })
 }
 
-fn refuse_loader_services(file: &[u8], headers: &[ProgramHeader64<LE>]) -> Result<(), Error> {
+/// Where the arrays of initialisers and of finalisers lie. Other services of a loader are refused.
+fn read_dynamic(
+    file: &[u8],
+    headers: &[ProgramHeader64<LE>],
+    contents: Contents,
+) -> Result<[Range<usize>; 2], Error> {
+    let mut values = HashMap::new();
     for header in headers {
         if header.p_type(LE) == elf::PT_TLS {
             return Err(Error::bad_image("it has thread-local storage"));
         }
         for entry in header.dynamic(LE, file)?.unwrap_or_default() {
-            let problem = match entry.tag32(LE) {
-                Some(elf::DT_NEEDED) => "it needs a shared library",
-                Some(elf::DT_INIT | elf::DT_INIT_ARRAY | elf::DT_PREINIT_ARRAY) => {
-                    "it has initialisers"
+            let Some(tag) = entry.tag32(LE) else { continue };
+            values.insert(tag, entry.d_val(LE) as usize);
+            let problem = match tag {
+                elf::DT_INIT_ARRAY | elf::DT_FINI_ARRAY if contents == Contents::HostFunctions => {
+                    continue;
                 }
-                Some(elf::DT_FINI | elf::DT_FINI_ARRAY) => "it has finalisers",
-                Some(elf::DT_REL | DT_RELR) => "it has relocations without addends",
+                elf::DT_NEEDED => "it needs a shared library",
+                elf::DT_INIT | elf::DT_INIT_ARRAY | elf::DT_PREINIT_ARRAY => "it has initialisers",
+                elf::DT_FINI | elf::DT_FINI_ARRAY => "it has finalisers",
+                elf::DT_REL | DT_RELR => "it has relocations without addends",
                 _ => continue,
             };
             return Err(Error::bad_image(problem));
         }
     }
-    Ok(())
+    let array = |start, size| match (values.get(&start), values.get(&size)) {
+        (Some(&start), Some(&size)) => start..start.saturating_add(size),
+        _ => 0..0,
+    };
+    let initialisers = array(elf::DT_INIT_ARRAY, elf::DT_INIT_ARRAYSZ);
+    Ok([initialisers, array(elf::DT_FINI_ARRAY, elf::DT_FINI_ARRAYSZ)])
 }
 
 /// The loadable segments, ascending and on separate pages, and the alignment that they need.
@@ -144,51 +198,72 @@ fn segments<'file>(
     Ok((segments, align))
 }
 
-fn find_entry(
+struct Symbols {
+    /// By index in the table of dynamic symbols.
+    addresses: Vec<usize>,
+    /// Offsets, by name.
+    defined: HashMap<String, usize>,
+}
+
+fn symbols(
     file: &[u8],
     sections: &SectionTable<'_, Header>,
-    segments: &[Segment],
-    entry: &str,
-) -> Result<usize, Error> {
-    let symbols = sections.symbols(LE, file, elf::SHT_DYNSYM)?;
-    let mut found = None;
+    base: usize,
+    find: Find,
+) -> Result<Symbols, Error> {
+    let table = sections.symbols(LE, file, elf::SHT_DYNSYM)?;
     // The first symbol is the null one.
-    for symbol in symbols.iter().skip(1) {
-        let name = symbols.symbol_name(LE, symbol)?;
-        if symbol.is_undefined(LE) {
-            let name = String::from_utf8_lossy(name);
-            return Err(Error::BadImage(format!("it needs the undefined symbol `{name}`")));
+    let mut symbols = Symbols { addresses: vec![0], defined: HashMap::new() };
+    let mut missing = Vec::new();
+    for symbol in table.iter().skip(1) {
+        let name = String::from_utf8_lossy(table.symbol_name(LE, symbol)?).into_owned();
+        if symbol.st_type() == elf::STT_GNU_IFUNC {
+            return Err(Error::Unsupported(format!(
+                "`{name}` is an ifunc, which is not supported"
+            )));
         }
-        if name == entry.as_bytes() {
-            found = Some(symbol.st_value(LE) as usize);
+        let offset = symbol.st_value(LE) as usize;
+        if symbol.is_undefined(LE) {
+            let found = find(&name);
+            missing.extend((found.is_none() && !symbol.is_weak()).then_some(name));
+            symbols.addresses.push(found.unwrap_or(0));
+        } else if symbol.is_absolute(LE) {
+            symbols.addresses.push(offset);
+        } else {
+            symbols.defined.insert(name, offset);
+            symbols.addresses.push(base.wrapping_add(offset));
         }
     }
-    let is_code = |offset: &usize| {
-        segments.iter().any(|it| it.access & libc::PROT_EXEC != 0 && it.place.contains(offset))
-    };
-    found.filter(is_code).ok_or_else(|| Error::BadImage(format!("it has no function `{entry}`")))
+    if missing.is_empty() { Ok(symbols) } else { Err(Error::Undefined(missing)) }
 }
 
 fn relocate(
     file: &[u8],
     sections: &SectionTable<'_, Header>,
+    symbols: &[usize],
     memory: &mut [u8],
 ) -> Result<(), Error> {
     let base = memory.as_mut_ptr().expose_provenance() as u64;
     for section in sections.iter().filter(|it| it.sh_flags(LE) & u64::from(elf::SHF_ALLOC) != 0) {
         let Some((relocations, _)) = section.rela(LE, file)? else { continue };
         for relocation in relocations {
-            match relocation.r_type(LE, false) {
+            let symbol = || {
+                let address = symbols.get(relocation.r_sym(LE, false) as usize);
+                address.map(|&it| it as u64).ok_or_else(|| Error::bad_image("a symbol is missing"))
+            };
+            let value = match relocation.r_type(LE, false) {
                 elf::R_X86_64_NONE => continue,
-                elf::R_X86_64_RELATIVE => {}
+                elf::R_X86_64_RELATIVE => base.wrapping_add_signed(relocation.r_addend(LE)),
+                elf::R_X86_64_64 => symbol()?.wrapping_add_signed(relocation.r_addend(LE)),
+                elf::R_X86_64_GLOB_DAT | elf::R_X86_64_JUMP_SLOT => symbol()?,
                 other => {
                     return Err(Error::BadImage(format!("it has a relocation of type {other}")));
                 }
-            }
+            };
             let rest = memory.get_mut(relocation.r_offset(LE) as usize..);
             let place = rest.and_then(<[u8]>::first_chunk_mut);
             *place.ok_or_else(|| Error::bad_image("a relocation lies outside it"))? =
-                base.wrapping_add_signed(relocation.r_addend(LE)).to_le_bytes();
+                value.to_le_bytes();
         }
     }
     Ok(())

@@ -71,7 +71,7 @@ impl Executor {
         resources.set_arguments(call.arguments)?;
 
         let fault = Shared(cpu_abi::Fault::default());
-        let state = call.state.map_or(0, |state| state.address() as usize);
+        let state = call.state.map_or(0, |state| state.memory().address() as usize);
         let launch = &Shared(cpu_abi::Launch {
             arguments: resources.arguments.start(),
             state: std::ptr::with_exposed_provenance_mut(state),

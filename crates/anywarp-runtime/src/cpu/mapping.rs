@@ -46,7 +46,7 @@ impl Mapping {
         // SAFETY: a new anonymous mapping at an address of the system's choice disturbs nothing.
         let whole = unsafe { libc::mmap(std::ptr::null_mut(), whole_len, access, flags, -1, 0) };
         if whole == libc::MAP_FAILED {
-            return Err(Error::OutOfMemory { bytes, cause: io::Error::last_os_error() });
+            return Err(Error::OutOfMemory { bytes, cause: io::Error::last_os_error().into() });
         }
         let start = whole.cast::<u8>().map_addr(|address| address.next_multiple_of(align));
         Ok(Self { whole, whole_len, start, len })

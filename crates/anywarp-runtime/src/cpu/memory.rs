@@ -1,6 +1,8 @@
 //! Buffers on the CPU, placed for streaming.
 
 use std::alloc::{self, Layout};
+use std::ops::Range;
+use std::sync::{PoisonError, RwLock};
 
 use super::mapping::{Mapping, PAGE};
 use crate::{Error, Memory};
@@ -18,6 +20,7 @@ pub(super) struct HostMemory {
     start: *mut u8,
     len: usize,
     owner: Owner,
+    host_access: RwLock<()>,
 }
 
 enum Owner {
@@ -25,7 +28,7 @@ enum Owner {
     Mapped { _mapping: Mapping },
 }
 
-// SAFETY: the memory is owned, and the host reaches it only through `&self` and `&mut self`.
+// SAFETY: the memory is owned, and the host reaches it only while it holds `host_access`.
 unsafe impl Send for HostMemory {}
 // SAFETY: as for `Send`.
 unsafe impl Sync for HostMemory {}
@@ -43,7 +46,12 @@ impl HostMemory {
             if start.is_null() {
                 return Err(Error::too_large(len));
             }
-            return Ok(Self { start, len, owner: Owner::Heap(layout) });
+            return Ok(Self {
+                start,
+                len,
+                owner: Owner::Heap(layout),
+                host_access: RwLock::default(),
+            });
         }
 
         let offset = (serial % STAGGERED_STARTS * STAGGER) & !(align - 1);
@@ -58,7 +66,19 @@ impl HostMemory {
             })?;
         mapping.prefer_huge_pages(huge_bytes);
         let start = mapping.start().wrapping_add(offset);
-        Ok(Self { start, len, owner: Owner::Mapped { _mapping: mapping } })
+        Ok(Self {
+            start,
+            len,
+            owner: Owner::Mapped { _mapping: mapping },
+            host_access: RwLock::default(),
+        })
+    }
+
+    fn part(&self, range: Range<usize>) -> Result<*mut [u8], Error> {
+        if range.start > range.end || range.end > self.len {
+            return Err(Error::Internal("a range lies outside its allocation"));
+        }
+        Ok(std::ptr::slice_from_raw_parts_mut(self.start.wrapping_add(range.start), range.len()))
     }
 }
 
@@ -67,16 +87,22 @@ impl Memory for HostMemory {
         self.start.expose_provenance() as u64
     }
 
-    fn read(&self, visit: &mut dyn FnMut(&[u8])) -> Result<(), Error> {
-        // SAFETY: the bytes are owned and initialised, and whoever launches a kernel promises
-        // that it does not write them meanwhile.
-        visit(unsafe { std::slice::from_raw_parts(self.start, self.len) });
+    fn size(&self) -> usize {
+        self.len
+    }
+
+    fn read(&self, range: Range<usize>, visit: &mut dyn FnMut(&[u8])) -> Result<(), Error> {
+        let _shared = self.host_access.read().unwrap_or_else(PoisonError::into_inner);
+        // SAFETY: the bytes are owned and initialised, the lock keeps the host from writing them,
+        // and whoever launches a kernel promises that it does not write them meanwhile.
+        visit(unsafe { &*self.part(range)? });
         Ok(())
     }
 
-    fn modify(&mut self, visit: &mut dyn FnMut(&mut [u8])) -> Result<(), Error> {
-        // SAFETY: the bytes are owned and initialised, and `self` is borrowed exclusively.
-        visit(unsafe { std::slice::from_raw_parts_mut(self.start, self.len) });
+    fn modify(&self, range: Range<usize>, visit: &mut dyn FnMut(&mut [u8])) -> Result<(), Error> {
+        let _exclusive = self.host_access.write().unwrap_or_else(PoisonError::into_inner);
+        // SAFETY: as in `read`, and no other reader holds the lock.
+        visit(unsafe { &mut *self.part(range)? });
         Ok(())
     }
 }

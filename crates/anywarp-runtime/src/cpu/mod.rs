@@ -1,11 +1,14 @@
 //! The CPU as a device. Kernels run in this process, as `anywarp_core::cpu_abi` describes.
 
+mod dynamic_call;
 mod elf;
 mod executor;
+mod host;
 mod mapping;
 mod memory;
 mod pool;
 mod schedule;
+mod stream;
 mod workspace;
 
 use std::sync::Arc;
@@ -13,8 +16,10 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use anywarp_core::{CpuLevel, FaultSite, Image, ImageKernel, Target, cpu_abi};
 
-use crate::{Call, Device, Error, Fault, Function, Memory, Settings};
+use crate::{Call, Device, Error, Fault, Function, HostSymbols, Memory, Settings, Stream};
+pub use dynamic_call::call_dynamically;
 use executor::{Code, Executor};
+pub use host::HostCode;
 
 pub(crate) const NAME: &str = "cpu";
 
@@ -33,6 +38,19 @@ impl Cpu {
         })?;
         let executor = Arc::new(Executor::new(settings.threads)?);
         Ok(Self { level, executor, allocations: AtomicUsize::new(0) })
+    }
+
+    fn check(&self, image: &Image) -> Result<(), Error> {
+        let Target::Cpu(needed) = image.target;
+        if needed > self.level {
+            let (needed, level) = (needed.name(), self.level.name());
+            return Err(Error::BadImage(format!("it needs {needed}, but the device is {level}")));
+        }
+        if image.abi_version != cpu_abi::VERSION {
+            let (theirs, ours) = (image.abi_version, cpu_abi::VERSION);
+            return Err(Error::BadImage(format!("it follows launch ABI {theirs}, not {ours}")));
+        }
+        Ok(())
     }
 }
 
@@ -61,26 +79,35 @@ impl Device for Cpu {
         Ok(Box::new(memory::HostMemory::new(bytes, align, serial)?))
     }
 
-    fn load(&self, image: &Image, kernel: &ImageKernel) -> Result<Box<dyn Function>, Error> {
-        let Target::Cpu(needed) = image.target;
-        if needed > self.level {
-            let (needed, level) = (needed.name(), self.level.name());
-            return Err(Error::BadImage(format!("it needs {needed}, but the device is {level}")));
-        }
-        if image.abi_version != cpu_abi::VERSION {
-            let (theirs, ours) = (image.abi_version, cpu_abi::VERSION);
-            return Err(Error::BadImage(format!("it follows launch ABI {theirs}, not {ours}")));
-        }
-        let object = elf::load(&image.code, &kernel.entry)?;
+    fn load(
+        &self,
+        image: &Image,
+        kernel: &ImageKernel,
+        symbols: &HostSymbols,
+    ) -> Result<Arc<dyn Function>, Error> {
+        self.check(image)?;
+        let find =
+            |name: &str| symbols.get(name.strip_prefix(cpu_abi::HOST_SYMBOL_PREFIX)?).copied();
+        let object = elf::load(&image.code, elf::Contents::Kernels, &find)?;
+        let entry = object.function(&kernel.entry)?;
         // SAFETY: the address is in executable memory, and the launch ABI gives its type.
-        let entry = unsafe { std::mem::transmute::<*const u8, cpu_abi::Entry>(object.entry()) };
-        Ok(Box::new(CpuFunction {
+        let entry = unsafe { std::mem::transmute::<*const u8, cpu_abi::Entry>(entry) };
+        Ok(Arc::new(CpuFunction {
             _object: object,
             code: Code { entry, arena_bytes: kernel.arena_bytes },
             name: kernel.signature.name.clone(),
             fault_sites: kernel.fault_sites.clone(),
             executor: Arc::clone(&self.executor),
         }))
+    }
+
+    fn load_host(&self, image: &Image, symbols: &HostSymbols) -> Result<HostCode, Error> {
+        self.check(image)?;
+        HostCode::load(&image.code, symbols)
+    }
+
+    fn stream(&self) -> Result<Box<dyn Stream>, Error> {
+        Ok(Box::new(stream::CpuStream::new()?))
     }
 }
 
@@ -95,17 +122,32 @@ struct CpuFunction {
 
 impl Function for CpuFunction {
     unsafe fn launch(&self, call: &Call<'_>) -> Result<(), Error> {
+        // SAFETY: the caller's promise is passed on.
+        let run = || unsafe { self.run(call) };
+        match call.state {
+            Some(state) if call.uses_runtime => state.with_reports(run),
+            _ => run(),
+        }
+    }
+}
+
+impl CpuFunction {
+    /// # Safety
+    ///
+    /// As for [`Function::launch`].
+    unsafe fn run(&self, call: &Call<'_>) -> Result<(), Error> {
         // SAFETY: the code is mapped while `self` lives, and the caller vouches for the call.
         let record = unsafe { self.executor.run(self.code, call) }?;
         let Some(index) = record.site.into_inner().checked_sub(1) else { return Ok(()) };
         let site = self.fault_sites.get(index as usize).ok_or_else(|| {
             Error::BadImage(format!("`{}` reported the unknown fault {index}", self.name))
         })?;
-        Err(Error::Fault(Fault {
-            kernel: self.name.clone(),
+        Err(Error::Fault(Box::new(Fault {
+            subject: format!("kernel `{}`", self.name),
             site: site.clone(),
+            reason: None,
             block: record.block.map(|index| index.into_inner()),
             thread: record.thread.map(|index| index.into_inner()),
-        }))
+        })))
     }
 }

@@ -19,7 +19,7 @@ impl Workspace {
         let mut stack = Mapping::sparse(GUARD_BYTES + STACK_BYTES)?;
         stack
             .protect(0..GUARD_BYTES, libc::PROT_NONE)
-            .map_err(|cause| Error::OutOfMemory { bytes: STACK_BYTES, cause })?;
+            .map_err(|cause| Error::OutOfMemory { bytes: STACK_BYTES, cause: cause.into() })?;
         Ok(Self { stack, arena: Mapping::sparse(arena_bytes)? })
     }
 

@@ -66,8 +66,8 @@ fn a_launch_has_as_many_dimensions_as_were_given() {
 
 #[test]
 fn variants_are_capped_and_all_give_the_right_answer() {
-    // The source, four block shapes and the general image; or the source and the general image.
-    for (specialize, compilations) in [(true, 6), (false, 2)] {
+    // The source, 16 block shapes and the general image; or the source and the general image.
+    for (specialize, compilations) in [(true, 18), (false, 2)] {
         let sandbox = Sandbox::new();
         let device = open(sandbox.options().specialize(specialize));
         let module = device.load(Source::cuda(FILL)).unwrap();

@@ -8,4 +8,5 @@ mod compiler_process;
 mod environment;
 mod launching;
 mod programs;
+mod streams;
 mod support;

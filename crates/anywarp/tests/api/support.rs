@@ -3,8 +3,11 @@
 use std::fmt::Debug;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::{Arc, Mutex};
 
-use anywarp::{Arguments, Compiler, Device, ErrorKind, Kernel, Launch, Options, Source};
+use anywarp::{
+    Arguments, Compiler, Device, ErrorKind, Kernel, Launch, Module, Options, Printed, Source,
+};
 use tempfile::TempDir;
 
 /// Each thread writes `VALUE` plus its index.
@@ -53,6 +56,50 @@ impl Sandbox {
         assert!(Command::new("install").args([text, self.path(name)]).status().unwrap().success());
         self.path(name)
     }
+}
+
+/// What a device's kernels have printed. A warning is a line that starts with `! `.
+#[derive(Clone, Default)]
+pub struct Capture(Arc<Mutex<Vec<u8>>>);
+
+impl Capture {
+    pub fn attach(&self, options: Options) -> Options {
+        let text = Arc::clone(&self.0);
+        options.on_print(move |printed| {
+            match printed {
+                Printed::Text(bytes) => text.lock().unwrap().extend(bytes),
+                Printed::Warning(line) => {
+                    text.lock().unwrap().extend(format!("! {line}\n").bytes())
+                }
+                other => panic!("{other:?}"),
+            }
+            Ok(())
+        })
+    }
+
+    pub fn take(&self) -> String {
+        String::from_utf8(std::mem::take(&mut self.0.lock().unwrap())).unwrap()
+    }
+}
+
+/// Runs a test on an empty cache, and then on a new device that must compile nothing.
+pub fn cold_and_warm(test: impl Fn(&Device, &Capture)) {
+    cold_and_warm_with(|options| options, test);
+}
+
+pub fn cold_and_warm_with(adjust: impl Fn(Options) -> Options, test: impl Fn(&Device, &Capture)) {
+    let sandbox = Sandbox::new();
+    for is_warm in [false, true] {
+        let printed = Capture::default();
+        let device = open(adjust(printed.attach(sandbox.options())));
+        test(&device, &printed);
+        assert_eq!(device.compiler().compilations() == 0, is_warm);
+    }
+}
+
+/// Runs one thread of a kernel.
+pub fn run_once<'a>(module: &Module, name: &str, with: impl Arguments<'a>) -> anywarp::Result<()> {
+    run(&module.kernel(name)?, Launch::new(1, 1), with)
 }
 
 pub fn real_compiler() -> PathBuf {

@@ -39,6 +39,7 @@ fn run(executor: &Executor, grid: [u32; 3], arena_bytes: u64, body: Body) -> cpu
         dynamic_shared_bytes: 100,
         arguments: &(&raw const body).expose_provenance().to_ne_bytes(),
         state: None,
+        uses_runtime: false,
     };
     // SAFETY: `entry` follows the ABI, and `body` outlives the launch.
     unsafe { executor.run(Code { entry, arena_bytes }, &call) }.unwrap()

@@ -1,0 +1,74 @@
+//! Work that a device does in order, while the host goes on.
+
+use std::any::Any;
+use std::sync::Arc;
+use std::time::Duration;
+
+use crate::{Error, Function, Memory, Shape, State};
+
+/// A queue of work. Each piece owns what it uses, so nothing is freed before it is done.
+///
+/// After a piece fails, the stream skips launches and copies until the next
+/// [`synchronize`](Self::synchronize). Dropping a stream waits for its work.
+pub trait Stream: Send + Sync {
+    /// # Safety
+    ///
+    /// A launch is as [`Function::launch`] demands when its turn comes.
+    unsafe fn submit(&self, work: Work) -> Result<(), Error>;
+
+    /// An event that happens when all the work submitted so far is done or skipped.
+    fn record(&self) -> Result<Arc<dyn Event>, Error>;
+
+    /// Waits for the work submitted so far. Returns its failure, and lets later work run again.
+    fn synchronize(&self) -> Result<(), Error>;
+}
+
+pub type HostBytes = Box<dyn AsRef<[u8]> + Send>;
+pub type Delivery = Box<dyn FnOnce(&[u8]) + Send>;
+
+/// Memories and events are the stream's device's, and the two sides of a copy have one size.
+pub enum Work {
+    Launch(QueuedCall),
+    Upload {
+        from: HostBytes,
+        to: Arc<dyn Memory>,
+    },
+    /// `to` is called on any thread, before a later event happens, and not after a failure.
+    Download {
+        from: Arc<dyn Memory>,
+        to: Delivery,
+    },
+    /// Between two different memories.
+    Copy {
+        from: Arc<dyn Memory>,
+        to: Arc<dyn Memory>,
+    },
+    /// Holds back later work, and fails if the work before the event did.
+    Wait(Arc<dyn Event>),
+}
+
+/// A [`crate::Call`] that owns its parts.
+pub struct QueuedCall {
+    pub function: Arc<dyn Function>,
+    pub shape: Shape,
+    pub dynamic_shared_bytes: u32,
+    pub arguments: Vec<u8>,
+    pub state: Option<Arc<State>>,
+    pub uses_runtime: bool,
+    /// What the arguments point into.
+    pub buffers: Vec<Arc<dyn Memory>>,
+}
+
+/// A point in a stream.
+pub trait Event: Any + Send + Sync {
+    fn has_happened(&self) -> Result<bool, Error>;
+
+    /// Waits for the event, and returns the failure that had stopped its stream by then.
+    fn wait(&self) -> Result<(), Error>;
+
+    /// Whether the stream's `synchronize` has returned the failure that `wait` returns.
+    fn failure_was_reported(&self) -> bool;
+
+    /// Waits for both events, which are one device's. `None` if `start` happened later.
+    fn time_since(&self, start: &dyn Event) -> Result<Option<Duration>, Error>;
+}

@@ -1,0 +1,46 @@
+//! Choosing a kernel, function or global by its source name or its symbol.
+
+use crate::{Error, ErrorKind, Result};
+
+/// How many names a message lists.
+const LISTED_NAMES: usize = 100;
+
+pub(crate) trait Named {
+    const NOUN: &str;
+    const UNKNOWN: ErrorKind;
+
+    /// The source name, which others may share, and the unique symbol.
+    fn names(&self) -> (&str, &str);
+
+    /// What tells it from others of its name.
+    fn describe(&self) -> String;
+}
+
+/// A symbol wins over a name, so that an `extern "C"` one among overloads can be chosen.
+pub(crate) fn find<T: Named>(items: &[T], name: &str) -> Result<usize> {
+    if let Some(index) = items.iter().position(|item| item.names().1 == name) {
+        return Ok(index);
+    }
+    let noun = T::NOUN;
+    let named: Vec<usize> = (0..items.len()).filter(|&at| items[at].names().0 == name).collect();
+    let message = match named[..] {
+        [index] => return Ok(index),
+        [] if items.is_empty() => format!("no {noun} is named `{name}`; the source defines none"),
+        [] => {
+            let mut names: Vec<_> = items.iter().map(|item| item.names().0).collect();
+            names.sort_unstable();
+            names.dedup();
+            if names.len() > LISTED_NAMES {
+                names.splice(LISTED_NAMES.., ["..."]);
+            }
+            format!("no {noun} is named `{name}`; the {noun}s are: {}", names.join(", "))
+        }
+        _ => {
+            let line =
+                |&at: &usize| format!("\n  {}: {}", items[at].names().1, items[at].describe());
+            let choices: String = named.iter().map(line).collect();
+            format!("`{name}` is ambiguous, as it is overloaded; name one by its symbol:{choices}")
+        }
+    };
+    Err(Error::new(T::UNKNOWN, message))
+}
