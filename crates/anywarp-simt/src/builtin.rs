@@ -176,6 +176,11 @@ impl Builtin {
         )
     }
 
+    /// Whether a region ends at it.
+    pub fn is_pause(self) -> bool {
+        matches!(self, Self::Barrier | Self::Yield | Self::Meet)
+    }
+
     /// Whether a thread may wait in it for others.
     pub fn synchronises(self) -> bool {
         matches!(self, Self::Barrier | Self::BarrierCount | Self::Warp(_))

@@ -109,3 +109,8 @@ pub fn is_per_thread(function: Value<'_>) -> bool {
 pub fn callees(function: Value<'_>) -> Vec<Value<'_>> {
     function.instructions().into_iter().filter_map(Value::callee).collect()
 }
+
+/// How many elements a vector has.
+pub fn length(vector: Value<'_>) -> u32 {
+    vector.ty().member_count().unwrap_or(1) as u32
+}

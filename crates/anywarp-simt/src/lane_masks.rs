@@ -10,6 +10,7 @@ use rustc_hash::FxHashMap;
 
 use crate::Simd;
 use crate::analysis::cfg::reverse_post_order;
+use crate::ir;
 
 const LANE_BITS: u32 = 32;
 
@@ -28,10 +29,6 @@ pub fn widen_masks(module: &Module<'_>, simd: Simd) -> Result<(), CompileError> 
 
 fn is_mask(value: Value<'_>) -> bool {
     value.ty().is_vector() && value.ty().scalar().int_bits() == Some(1)
-}
-
-fn lanes_of(vector: Value<'_>) -> u32 {
-    vector.ty().member_count().unwrap_or(1) as u32
 }
 
 struct Rewriter<'c> {
@@ -65,7 +62,7 @@ impl<'c> Rewriter<'c> {
     }
 
     fn wide_type(&self, mask: Value<'c>) -> Type<'c> {
-        self.builder.context().int(LANE_BITS).vector(lanes_of(mask))
+        self.builder.context().int(LANE_BITS).vector(ir::length(mask))
     }
 
     fn wide_of(&self, mask: Value<'c>) -> Value<'c> {
@@ -121,18 +118,18 @@ impl<'c> Rewriter<'c> {
         else {
             return false;
         };
-        if !is_mask(mask) || !lanes_of(mask).is_power_of_two() {
+        if !is_mask(mask) || !ir::length(mask).is_power_of_two() {
             return false;
         }
         let builder = &self.builder;
         let mut folded = self.wide_of(mask);
-        while lanes_of(folded) > self.register_lanes {
-            let half = lanes_of(folded) / 2;
+        while ir::length(folded) > self.register_lanes {
+            let half = ir::length(folded) / 2;
             let (low, high) =
                 (builder.permute(folded, 0..half), builder.permute(folded, half..2 * half));
             folded = if expected == 0 { builder.or(low, high) } else { builder.and(low, high) };
         }
-        let bits = builder.bitcast(self.signs(folded), builder.context().int(lanes_of(folded)));
+        let bits = builder.bitcast(self.signs(folded), builder.context().int(ir::length(folded)));
         instruction.replace_all_uses_with(builder.icmp(
             instruction.int_test(),
             bits,

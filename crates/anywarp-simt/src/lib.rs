@@ -71,6 +71,7 @@ pub fn vectorise(module: &Module<'_>, job: &Job<'_>) -> Result<Vectorised, Compi
     };
 
     scalar::simplify::run(module, kernel, threads)?;
+    scalar::overlay::run(module, kernel);
     canonicalise()?;
     scalar::validate::run(module, kernel, job.explain_undefined)?;
     let mut sites = FaultSites::default();
@@ -92,7 +93,7 @@ pub fn vectorise(module: &Module<'_>, job: &Job<'_>) -> Result<Vectorised, Compi
     tracing::trace!("scalar kernel:\n{kernel}");
     let regions = scalar::regions::run(module, kernel)?;
 
-    let plan = schedule::Plan::new(module, &regions, threads);
+    let plan = schedule::Plan::new(module, &regions, threads)?;
     let memory = schedule::Memory { shared_bytes: shared.padded, private_bytes };
     let arena_bytes = schedule::write_entry(module, job, kernel, &plan, memory, &mut sites)?;
     regions.regions.iter().map(|region| region.function).chain([kernel]).for_each(Value::erase);

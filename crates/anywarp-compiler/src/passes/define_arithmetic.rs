@@ -1,7 +1,7 @@
 //! Spells out the "defined arithmetic" of docs/portable-ir.md, before LLVM can treat those cases as
 //! impossible. Each guard folds away where LLVM can see that it is not needed.
 
-use anywarp_llvm::{Builder, IntTest, Module, Opcode, Value};
+use anywarp_llvm::{Builder, FloatTest, IntTest, Module, Opcode, Value};
 
 pub(crate) fn run(module: &Module<'_>) {
     use Opcode::*;
@@ -16,6 +16,7 @@ pub(crate) fn run(module: &Module<'_>) {
             }
             Some(LLVMFPToSI) => Some(saturate(module, &builder(), "llvm.fptosi.sat", instruction)),
             Some(LLVMFPToUI) => Some(saturate(module, &builder(), "llvm.fptoui.sat", instruction)),
+            Some(LLVMCall) => order_zeros(&builder(), instruction),
             _ => None,
         };
         defined.inspect(|&defined| instruction.replace_with(defined));
@@ -31,7 +32,8 @@ fn divide<'c>(builder: &Builder<'c>, opcode: Opcode, instruction: Value<'c>) -> 
     // The guards look at the divisor alone, so one that all threads share stays that way.
     let is_signed = matches!(opcode, Opcode::LLVMSDiv | Opcode::LLVMSRem);
     let is_zero = builder.equal(divisor, ty.zero());
-    let negates = if is_signed { builder.equal(divisor, ty.all_ones()) } else { is_zero.ty().zero() };
+    let negates =
+        if is_signed { builder.equal(divisor, ty.all_ones()) } else { is_zero.ty().zero() };
     let safe_divisor = builder.select(builder.or(is_zero, negates), ty.constant(1), divisor);
     let result = builder.binary(opcode, dividend, safe_divisor);
     Some(match opcode {
@@ -65,4 +67,18 @@ fn saturate<'c>(
 ) -> Value<'c> {
     let value = cast.operand(0);
     builder.call(module.intrinsic(name, &[cast.ty(), value.ty()]), &[value])
+}
+
+/// `llvm.minnum` and `llvm.maxnum` may give either of two zeros, and so could differ between images.
+fn order_zeros<'c>(builder: &Builder<'c>, call: Value<'c>) -> Option<Value<'c>> {
+    let test = match call.callee()?.intrinsic_name()?.as_str() {
+        "llvm.minnum" => FloatTest::LLVMRealOLT,
+        "llvm.maxnum" => FloatTest::LLVMRealOGT,
+        _ => return None,
+    };
+    // With a constant second, the test for NaN folds away.
+    let swap = u32::from(call.operand(0).is_constant());
+    let (first, second) = (call.operand(swap), call.operand(1 - swap));
+    let better = builder.select(builder.fcmp(test, first, second), first, second);
+    Some(builder.select(builder.fcmp(FloatTest::LLVMRealUNO, second, second), first, better))
 }

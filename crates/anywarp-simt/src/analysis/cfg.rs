@@ -100,6 +100,17 @@ impl<'c> Cfg<'c> {
         self.loops[&header].blocks.binary_search(&block).is_ok()
     }
 
+    pub fn leaves_loop(&self, header: BlockId, block: BlockId) -> bool {
+        self.successors[block].iter().any(|&target| !self.loop_contains(header, target))
+    }
+
+    /// The branches that can leave a loop, with their blocks.
+    pub fn exit_branches(&self, header: BlockId) -> impl Iterator<Item = (BlockId, Value<'c>)> {
+        let exiting =
+            self.loops[&header].blocks.iter().filter(move |&&b| self.leaves_loop(header, b));
+        exiting.filter_map(|&block| Some((block, self.blocks[block].terminator()?)))
+    }
+
     /// The node through which `block` is entered from before it.
     pub fn entry_node(&self, block: BlockId) -> Node {
         if self.loops.contains_key(&block) { Node::whole_loop(block) } else { Node::block(block) }

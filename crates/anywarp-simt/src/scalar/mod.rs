@@ -2,6 +2,8 @@
 
 pub mod calls;
 pub mod memory_intrinsics;
+mod overlap;
+pub mod overlay;
 pub mod pauses;
 pub mod private;
 pub mod regions;

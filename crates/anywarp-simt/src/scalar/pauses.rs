@@ -8,6 +8,7 @@
 use anywarp_llvm::{AttributePlace, Builder, Module, Value};
 use rustc_hash::FxHashSet;
 
+use super::overlap;
 use super::waiting::waiting_loops;
 use crate::analysis::cfg::{BlockId, Cfg, Node, reverse_post_order};
 use crate::analysis::divergence::Divergence;
@@ -34,16 +35,13 @@ pub fn run<'c>(module: &Module<'c>, kernel: Value<'c>, inputs: &Inputs<'_>) {
             }
         }
     }
-    if sync.calls.iter().flatten().all(|&(_, builtin)| builtin == Builtin::Barrier) {
-        return;
+    if sync.calls.iter().flatten().any(|&(_, builtin)| builtin != Builtin::Barrier) {
+        partings.extend(sync.reached_apart(&cfg, &Divergence::new(&cfg, inputs)));
     }
-    partings.extend(sync.reached_apart(&cfg, &Divergence::new(&cfg, inputs)));
-    for block in reverse_post_order(partings, |block| cfg.successors[block].clone()) {
-        for &(call, builtin) in &sync.calls[block] {
-            if let Builtin::Warp(operation) = builtin {
-                meet_before(module, call, operation);
-            }
-        }
+    sync.meet_after(module, &cfg, partings);
+    if overlap::is_excessive(kernel) {
+        sync.meet_after(module, &cfg, vec![0]);
+        overlap::limit(module, kernel);
     }
 }
 
@@ -92,12 +90,25 @@ impl<'c> Synchronisation<'c> {
         Self { calls: calls.map(Iterator::collect).collect() }
     }
 
+    /// Makes every warp operation that can follow `partings` a meeting.
+    fn meet_after(&self, module: &Module<'c>, cfg: &Cfg<'c>, partings: Vec<BlockId>) {
+        for block in reverse_post_order(partings, |block| cfg.successors[block].clone()) {
+            for &(call, builtin) in &self.calls[block] {
+                if let Builtin::Warp(operation) = builtin
+                    && call.attribute(AttributePlace::Function, AFTER_MEETING).is_none()
+                {
+                    meet_before(module, call, operation);
+                }
+            }
+        }
+    }
+
     fn has_barrier(&self, block: BlockId) -> bool {
         self.calls[block].iter().any(|&(_, builtin)| builtin == Builtin::Barrier)
     }
 
     /// The operations at which a lane can first wait, on its way from `start` to `stop` or a barrier.
-    /// One over the lanes that are already together waits for nobody.
+    /// One whose mask is the lanes that are running its block has nobody to wait for.
     fn ahead(
         &self,
         cfg: &Cfg<'c>,
@@ -114,7 +125,9 @@ impl<'c> Synchronisation<'c> {
                 if builtin == Builtin::Barrier {
                     found.push((block, builtin));
                     break;
-                } else if Builtin::called_by(call.operand(0)) != Some(Builtin::ActiveLanes) {
+                } else if Builtin::called_by(call.operand(0)) != Some(Builtin::ActiveLanes)
+                    || call.operand(0).block() != call.block()
+                {
                     found.push((block, builtin));
                 }
             }

@@ -35,8 +35,7 @@ pub struct Regions<'c> {
 
 pub fn run<'c>(module: &Module<'c>, kernel: Value<'c>) -> Result<Regions<'c>, CompileError> {
     let waits = |call: Value<'c>| {
-        let is_wait = |b: &Builtin| matches!(b, Builtin::Barrier | Builtin::Yield | Builtin::Meet);
-        Some((call.next_instruction()?, Builtin::called_by(call).filter(is_wait)?))
+        Some((call.next_instruction()?, Builtin::called_by(call).filter(|b| b.is_pause())?))
     };
     let in_order = Cfg::new(kernel).blocks.into_iter().flat_map(Block::instructions);
     let pauses: Vec<_> = in_order.filter_map(waits).collect();

@@ -39,9 +39,7 @@ pub fn run<'c>(
     copy_by_value_parameters(module, kernel);
     lower_barrier_counts(module);
     let functions = reverse_post_order([kernel], callees);
-    if functions.iter().any(|&f| Builtin::of_function(f).is_some_and(Builtin::synchronises)) {
-        forget_restrict(kernel, &functions);
-    }
+    forget_aliasing_promises(kernel, &functions);
     for &function in &functions {
         if let Some(builtin) = Builtin::of_function(function) {
             describe(module, function, builtin, threads);
@@ -99,13 +97,28 @@ fn lower_barrier_counts(module: &Module<'_>) {
     }
 }
 
-/// LLVM takes `restrict` to mean that a barrier cannot change the memory, but kernels use it on
-/// arrays that their other threads write.
-fn forget_restrict<'c>(kernel: Value<'c>, functions: &[Value<'c>]) {
+/// `restrict` and its metadata speak of one call by one thread. LLVM would also take them to hold across
+/// a barrier, and after widening across warps and iterations. Only the parameters of a kernel whose
+/// threads do not communicate keep it.
+fn forget_aliasing_promises<'c>(kernel: Value<'c>, functions: &[Value<'c>]) {
+    let mut communicates = false;
+    for instruction in functions.iter().flat_map(|function| function.instructions()) {
+        communicates |= match instruction.opcode() {
+            Some(Opcode::LLVMLoad | Opcode::LLVMStore) => !ir::is_plain_access(instruction),
+            Some(Opcode::LLVMAtomicRMW | Opcode::LLVMAtomicCmpXchg | Opcode::LLVMFence) => true,
+            _ => Builtin::called_by(instruction).is_some_and(Builtin::synchronises),
+        };
+        for kind in ["alias.scope", "noalias", "tbaa", "tbaa.struct"] {
+            instruction.remove_metadata(kind);
+        }
+    }
     for &function in functions.iter().filter(|function| !function.is_declaration()) {
         for place in (0..function.parameters().len() as u32).map(AttributePlace::Parameter) {
-            if function != kernel || function.attribute(place, BY_VALUE).is_none() {
-                function.remove_attribute(place, "noalias");
+            if function != kernel || communicates && kernel.attribute(place, BY_VALUE).is_none() {
+                ir::calls_of(function)
+                    .into_iter()
+                    .chain([function])
+                    .for_each(|f| f.remove_attribute(place, "noalias"));
             }
         }
     }

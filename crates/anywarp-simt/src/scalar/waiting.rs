@@ -4,7 +4,8 @@ use anywarp_llvm::{IntTest, Opcode, Value};
 use rustc_hash::FxHashSet;
 
 use crate::analysis::cfg::{BlockId, Cfg, reverse_post_order};
-use crate::ir;
+use crate::builtin::Builtin;
+use crate::{intrinsic, ir};
 
 pub struct WaitingLoop<'c> {
     pub header: BlockId,
@@ -51,9 +52,11 @@ fn waits_on<'c>(cfg: &Cfg<'c>, header: BlockId) -> Option<Value<'c>> {
         users
     };
     let mut tainted = FxHashSet::from_iter(reverse_post_order(sources.clone(), users));
-    let escapes = |i: &Value<'c>| {
-        matches!(i.opcode(), Some(Opcode::LLVMBr | Opcode::LLVMSwitch | Opcode::LLVMStore))
-            || i.callee().is_some_and(|callee| !callee.is_declaration())
+    let escapes = |&i: &Value<'c>| match i.opcode() {
+        Some(Opcode::LLVMBr | Opcode::LLVMSwitch | Opcode::LLVMStore) => true,
+        Some(Opcode::LLVMAtomicRMW) => i.operands().iter().any(|operand| tainted.contains(operand)),
+        Some(Opcode::LLVMCall) => Builtin::called_by(i).is_none() && !intrinsic::is_lanewise(i),
+        _ => false,
     };
     if !tainted.iter().any(escapes) {
         return None;
@@ -61,14 +64,7 @@ fn waits_on<'c>(cfg: &Cfg<'c>, header: BlockId) -> Option<Value<'c>> {
     // A steered body can change any value that is merged in it or passes through memory.
     let merged =
         |&i: &Value<'c>| i.is(Opcode::LLVMLoad) || i.is(Opcode::LLVMPHI) && !is_phi_of_header(i);
-    let leaves =
-        |&&b: &&BlockId| cfg.successors[b].iter().any(|&to| !cfg.loop_contains(header, to));
-    let exits: Vec<_> = body
-        .blocks
-        .iter()
-        .filter(leaves)
-        .filter_map(|&b| Some((b, cfg.blocks[b].terminator()?)))
-        .collect();
+    let exits = Vec::from_iter(cfg.exit_branches(header));
     if exits.iter().any(|(_, branch)| tainted.contains(branch)) {
         return Some(first);
     }

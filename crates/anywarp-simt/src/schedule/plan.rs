@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use anywarp_core::CompileError;
 use anywarp_llvm::{Module, Type, Value};
 
 use crate::analysis::cfg::Cfg;
@@ -42,7 +43,11 @@ pub struct Plan<'c> {
 }
 
 impl<'c> Plan<'c> {
-    pub fn new(module: &Module<'c>, regions: &Regions<'c>, threads: ThreadLayout) -> Self {
+    pub fn new(
+        module: &Module<'c>,
+        regions: &Regions<'c>,
+        threads: ThreadLayout,
+    ) -> Result<Self, CompileError> {
         let Regions { regions, slot_types } = regions;
         let calls: Vec<_> = regions.iter().map(builtin_calls).collect();
         let mut readers = vec![Vec::new(); slot_types.len()];
@@ -95,11 +100,10 @@ impl<'c> Plan<'c> {
             plans[index] = Some(plan);
         }
         let shapes = slots.into_iter().map(|shape| shape.unwrap_or(Shape::UNIFORM));
-        Self {
-            threads,
-            regions: plans.into_iter().flatten().collect(),
-            slots: slot_types.iter().copied().zip(shapes).collect(),
-        }
+        let regions = plans.into_iter().collect::<Option<_>>();
+        let regions =
+            regions.ok_or_else(|| CompileError::internal("a region cannot be reached"))?;
+        Ok(Self { threads, regions, slots: slot_types.iter().copied().zip(shapes).collect() })
     }
 
     /// Whether a warp's lanes are always at the same place.

@@ -102,7 +102,12 @@ impl<'c> Widener<'_, 'c> {
         if !ir::is_block_local(pointer) {
             return None;
         }
-        // The whole offset is small, so wrapping in its terms cancels out.
+        // `start` may be far from the object, but the address itself is near the arena. Measured from
+        // there the offset is small, so wrapping in its terms cancels out.
+        let [arena, own] =
+            [self.frame.environment.static_shared, start].map(|p| code.pointer_cast(p, i64));
+        let to_arena = code.and(code.sub(arena, own), i64.constant(-8));
+        let (start, rest) = (code.add_bytes(start, to_arena), code.sub(rest, to_arena));
         let scales = varying.iter().chain(&uniform).map(|&(_, scale)| scale);
         let scale = 1 << scales.fold(constant | 8, |all, scale| all | scale).trailing_zeros();
         let rest = code.resize(

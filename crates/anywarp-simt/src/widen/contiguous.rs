@@ -5,6 +5,7 @@ use anywarp_llvm::{Ordering, Type, Value};
 use super::memory::{element_bytes, lane_align};
 use super::per_lane::LaneArray;
 use super::{Mask, Widener};
+use crate::ir;
 
 impl<'c> Widener<'_, 'c> {
     pub fn has_cheap_masks(&self, access: Value<'c>) -> bool {
@@ -25,7 +26,7 @@ impl<'c> Widener<'_, 'c> {
         mask: Mask<'c>,
     ) -> Value<'c> {
         let code = self.code;
-        let count = mask.0.ty().member_count().unwrap_or(1) as u32;
+        let count = ir::length(mask.0);
         let ty = element.vector(count);
         let whole = || {
             let vector = code.load_aligned(ty, address, lane_align(load));

@@ -291,17 +291,9 @@ impl<'c> Writer<'_, 'c> {
 
     /// Whether scalar tests can tell that no lane leaves the loop in an iteration.
     fn foresees_exits(&self, header: BlockId) -> bool {
-        let cfg = &self.widener.region.cfg;
-        let leaves =
-            |&&b: &&BlockId| cfg.successors[b].iter().any(|&to| !cfg.loop_contains(header, to));
-        let branches = cfg.loops[&header]
-            .blocks
-            .iter()
-            .filter(leaves)
-            .filter_map(|&b| cfg.blocks[b].terminator());
-        branches
-            .filter_map(Value::branch_condition)
-            .all(|condition| self.widener.can_foresee(condition))
+        let branches = self.widener.region.cfg.exit_branches(header);
+        let mut conditions = branches.filter_map(|(_, branch)| branch.branch_condition());
+        conditions.all(|condition| self.widener.can_foresee(condition))
     }
 
     /// Decides whether a subtree gains enough from an unmasked copy, and if so pays for it.

@@ -4,6 +4,7 @@ use anywarp_llvm::Value;
 
 use crate::LANES;
 use crate::code::Code;
+use crate::ir;
 
 /// A vector of one `i1` per lane, none of them poison. Equal masks are known to be the same lanes.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -25,7 +26,7 @@ impl<'c> Mask<'c> {
 
     /// One bit per lane, in an integer as wide as the mask is long.
     pub fn bits(self, code: &Code<'_, 'c>) -> Value<'c> {
-        let ty = code.int(self.0.ty().member_count().unwrap_or(1) as u32);
+        let ty = code.int(ir::length(self.0));
         if self.is_full() { ty.all_ones() } else { code.bitcast(self.0, ty) }
     }
 

@@ -32,7 +32,7 @@ impl<'c> LaneArray<'c> {
     }
 
     pub fn holding(code: &Code<'_, 'c>, vector: Value<'c>) -> Self {
-        let length = vector.ty().member_count().unwrap_or(1) as u32;
+        let length = ir::length(vector);
         let lanes = Self::with_length(code, vector.ty().scalar(), length);
         code.store_aligned(
             convert(code, vector, lanes.stored().vector(length)),

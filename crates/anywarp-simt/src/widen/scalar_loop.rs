@@ -26,8 +26,7 @@ impl<'c> Widener<'_, 'c> {
         let registers = 32 * LANES / self.frame.simd.register_bits;
         let (mut scalar, mut vector) = (0, 0);
         for &block in &body.blocks {
-            let leaves_loop =
-                cfg.successors[block].iter().any(|&to| !cfg.loop_contains(header, to));
+            let leaves_loop = cfg.leaves_loop(header, block);
             for instruction in cfg.blocks[block].instructions() {
                 let is_uniform = |value| self.shape(value).is_uniform();
                 let (as_scalar, as_vector) = match (instruction.opcode(), ir::accessed(instruction))

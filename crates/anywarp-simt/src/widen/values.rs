@@ -88,10 +88,9 @@ pub fn concatenate<'c>(code: &Code<'_, 'c>, vectors: &[Value<'c>]) -> Value<'c> 
     if let [only] = vectors {
         return *only;
     }
-    let length = |vector: Value<'c>| vector.ty().member_count().unwrap_or(1) as u32;
     let (left, right) = vectors.split_at(vectors.len().div_ceil(2));
     let (left, mut right) = (concatenate(code, left), concatenate(code, right));
-    let (first, second) = (length(left), length(right));
+    let (first, second) = (ir::length(left), ir::length(right));
     if second < first {
         right = code.shuffle(right, right, (0..first).map(|lane| (lane < second).then_some(lane)));
     }

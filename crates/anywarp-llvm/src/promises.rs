@@ -1,0 +1,28 @@
+//! Taking back what an instruction promises the optimiser.
+
+use crate::Value;
+
+impl Value<'_> {
+    pub fn remove_metadata(self, kind: &str) {
+        let context = llvm!(LLVMGetTypeContext(self.ty().0));
+        let kind =
+            llvm!(LLVMGetMDKindIDInContext(context, kind.as_ptr().cast(), kind.len() as u32));
+        llvm!(LLVMSetMetadata(self.0, kind, std::ptr::null_mut()));
+    }
+
+    /// Whether this is an instruction with the `contract` flag.
+    pub fn may_contract(self) -> bool {
+        self.is_instruction()
+            && llvm!(LLVMCanValueUseFastMathFlags(self.0)) != 0
+            && llvm!(LLVMGetFastMathFlags(self.0)) & llvm_sys::LLVMFastMathAllowContract != 0
+    }
+
+    /// Gives `to` this instruction's other fast-math flags. LLVM's C API cannot clear a flag, so `to`
+    /// must be new.
+    pub fn copy_fast_math_without_contract(self, to: Self) {
+        if to.is_instruction() {
+            let flags = llvm!(LLVMGetFastMathFlags(self.0)) & !llvm_sys::LLVMFastMathAllowContract;
+            llvm!(LLVMSetFastMathFlags(to.0, flags));
+        }
+    }
+}
