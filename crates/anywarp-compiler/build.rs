@@ -42,6 +42,7 @@ fn main() -> Result<(), Box<dyn Error>> {
 
     let mut build = cc::Build::new();
     let clang = directory("--bindir")?.join("clang++");
+    println!("cargo::rustc-env=CLANG_PROGRAM={}", clang.with_file_name("clang").display());
     if env::var_os("CXX").is_none() && clang.exists() {
         build.compiler(clang);
     }
@@ -55,6 +56,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         .flags(["-fno-exceptions", "-fno-rtti", "-isystem"])
         .flag(&include)
         .files(["shim/clang.cpp", "shim/signature.cpp", "shim/constants.cpp", "shim/lld.cpp"])
+        .file("shim/driver.cpp")
         .try_compile("anywarp_shim")?;
 
     println!("cargo::rustc-link-search=native={}", lib.display());

@@ -3,6 +3,8 @@
 #include <stddef.h>
 
 namespace std {
+using ::memcmp;
 using ::memcpy;
+using ::memmove;
 using ::memset;
 } // namespace std

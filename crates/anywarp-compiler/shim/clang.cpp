@@ -3,6 +3,7 @@
 #include "shim.h"
 #include "signature.h"
 
+#include <clang/AST/Decl.h>
 #include <clang/CodeGen/ModuleBuilder.h>
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Frontend/FrontendAction.h>
@@ -133,7 +134,7 @@ private:
 class EmitUnit : public ASTFrontendAction {
 public:
   std::unique_ptr<llvm::Module> module;
-  json::Array kernels;
+  json::Array kernels, variables, functions;
 
   explicit EmitUnit(llvm::LLVMContext &context) : context(context) {}
 
@@ -150,16 +151,46 @@ protected:
     if (!generator || !generator->GetModule() ||
         getCompilerInstance().getDiagnostics().hasErrorOccurred())
       return;
-    for (const llvm::Function &function : *generator->GetModule())
-      if (function.hasKernelCallingConv() && !function.isDeclaration())
-        if (const Decl *kernel = generator->GetDeclForMangledName(function.getName()))
-          kernels.push_back(describeKernel(*kernel, function.getName()));
+    const LangOptions &language = getCompilerInstance().getLangOpts();
+    if (language.CUDA || language.OpenCL)
+      describeDeviceCode();
+    else
+      describeHostCode();
     module = generator->ReleaseModule();
   }
 
 private:
   llvm::LLVMContext &context;
   CodeGenerator *generator = nullptr;
+
+  // Null unless the user's own source defines `symbol`.
+  template <class Kind> const Kind *definitionOf(const llvm::GlobalValue &symbol) {
+    if (symbol.isDeclaration())
+      return nullptr;
+    const auto *source = dyn_cast_or_null<Kind>(generator->GetDeclForMangledName(symbol.getName()));
+    const SourceManager &sources = getCompilerInstance().getSourceManager();
+    return source && !sources.isInSystemHeader(source->getLocation()) ? source : nullptr;
+  }
+
+  void describeDeviceCode() {
+    for (const llvm::Function &function : *generator->GetModule())
+      if (function.hasKernelCallingConv() && !function.isDeclaration())
+        if (const Decl *kernel = generator->GetDeclForMangledName(function.getName()))
+          kernels.push_back(describeKernel(*kernel, function.getName()));
+    for (const llvm::GlobalVariable &variable : generator->GetModule()->globals())
+      if (const auto *source = definitionOf<VarDecl>(variable))
+        // Only the last declaration is sure to have a complete type.
+        if (source = source->getMostRecentDecl();
+            !source->isStaticLocal() && !source->getType()->isIncompleteType())
+          variables.push_back(describeVariable(*source, variable.getName()));
+  }
+
+  void describeHostCode() {
+    for (const llvm::Function &function : *generator->GetModule())
+      if (function.hasExternalLinkage() || function.hasWeakLinkage())
+        if (const auto *source = definitionOf<FunctionDecl>(function))
+          functions.push_back(describeHostFunction(*source, function.getName()));
+  }
 };
 
 } // namespace
@@ -185,8 +216,11 @@ LLVMModuleRef anywarp_clang_compile(LLVMContextRef context, const char *const *a
   }
 
   std::string text;
-  llvm::raw_string_ostream(text) << json::Value(json::Object{
-      {"messages", std::move(collector.messages)}, {"kernels", std::move(action.kernels)}});
+  llvm::raw_string_ostream(text) << json::Value(
+      json::Object{{"messages", std::move(collector.messages)},
+                   {"kernels", std::move(action.kernels)},
+                   {"variables", std::move(action.variables)},
+                   {"functions", std::move(action.functions)}});
   report.append(report.buffer, lend(text));
   return llvm::wrap(action.module.release());
 }

@@ -38,9 +38,14 @@ struct Files {
 };
 
 // Compiles `path` with `clang -cc1` arguments, and runs no LLVM pass. Writes a JSON object with
-// `messages` and `kernels` to `report`. Returns a module that the caller owns, or null on error.
+// `messages`, `kernels`, `variables` and `functions` to `report`. Returns a module that the caller
+// owns, or null on error.
 LLVMModuleRef anywarp_clang_compile(LLVMContextRef context, const char *const *arguments,
                                     size_t count, Bytes path, Files files, Sink report);
+
+// Writes the `-cc1` arguments that clang's driver would use for its own `arguments`, each with its
+// NUL. The first argument is the path of the clang program, which is not run.
+void anywarp_clang_plan(const char *const *arguments, size_t count, Bytes triple, Sink plan);
 
 // Turns the constant expressions and aggregates through which instructions use `constant` into
 // instructions.

@@ -46,6 +46,15 @@ public:
                                          {"size", size(type)}});
   }
 
+  // As an anywarp_core::ValueType, if it is one.
+  std::optional<json::Value> describeValue(QualType type) const {
+    if (auto name = scalarName(type))
+      return tagged("Scalar", *name);
+    if (type->isPointerType() || type->isReferenceType())
+      return json::Value("Pointer");
+    return std::nullopt;
+  }
+
 private:
   const ASTContext &ast;
   unsigned fieldCount = 0;
@@ -139,6 +148,45 @@ json::Value handleKind(QualType type) {
   return nullptr;
 }
 
+PrintingPolicy policyFor(const Decl &declaration) {
+  PrintingPolicy policy = declaration.getASTContext().getPrintingPolicy();
+  policy.SuppressUnwrittenScope = true;
+  return policy;
+}
+
+json::Value describeName(const NamedDecl &declaration) {
+  std::string name;
+  llvm::raw_string_ostream stream(name);
+  declaration.getNameForDiagnostic(stream, policyFor(declaration), /*Qualified=*/true);
+  return describeText(name);
+}
+
+json::Value describePlace(const Decl &declaration) {
+  const SourceManager &sources = declaration.getASTContext().getSourceManager();
+  return describeLocation(sources.getPresumedLoc(declaration.getLocation()));
+}
+
+// Null unless C code could call the function with scalars and pointers alone.
+json::Value describePrototype(const FunctionDecl &function) {
+  const auto *method = dyn_cast<CXXMethodDecl>(&function);
+  if (function.isVariadic() || (method && method->isInstance()) ||
+      function.getType()->castAs<FunctionType>()->getCallConv() != CC_C)
+    return nullptr;
+  TypeDescriber describer(function.getASTContext());
+  json::Array parameters;
+  for (const ParmVarDecl *parameter : function.parameters()) {
+    auto type = describer.describeValue(parameter->getType());
+    // The caller of an old-style definition promotes its arguments.
+    if (!type || parameter->isKNRPromoted())
+      return nullptr;
+    parameters.push_back(std::move(*type));
+  }
+  auto result = describer.describeValue(function.getReturnType());
+  if (!result && !function.getReturnType()->isVoidType())
+    return nullptr;
+  return json::Object{{"parameters", std::move(parameters)}, {"result", std::move(result)}};
+}
+
 } // namespace
 
 json::Value describeText(llvm::StringRef text) {
@@ -153,11 +201,9 @@ json::Value describeLocation(const PresumedLoc &location) {
                       {"column", location.getColumn()}};
 }
 
-json::Value describeKernel(const Decl &kernel, llvm::StringRef symbol) {
-  const auto &function = cast<FunctionDecl>(kernel);
+static json::Array describeParameters(const FunctionDecl &function) {
   const ASTContext &ast = function.getASTContext();
-  PrintingPolicy policy = ast.getPrintingPolicy();
-  policy.SuppressUnwrittenScope = true;
+  PrintingPolicy policy = policyFor(function);
 
   json::Array parameters;
   for (const ParmVarDecl *parameter : function.parameters()) {
@@ -167,16 +213,41 @@ json::Value describeKernel(const Decl &kernel, llvm::StringRef symbol) {
     parameters.push_back(json::Object{{"name", describeText(parameter->getName())},
                                       {"type_name", describeText(type.getAsString(policy))},
                                       {"ty", TypeDescriber(ast).describe(type)},
+                                      {"offset", 0},
                                       {"align", type->isReferenceType() ? 8 : align},
                                       {"handle_kind", handleKind(type)}});
   }
+  return parameters;
+}
 
-  std::string name;
-  llvm::raw_string_ostream stream(name);
-  function.getNameForDiagnostic(stream, policy, /*Qualified=*/true);
-  PresumedLoc location = ast.getSourceManager().getPresumedLoc(function.getLocation());
-  return json::Object{{"name", describeText(name)},
+json::Value describeKernel(const Decl &kernel, llvm::StringRef symbol) {
+  const auto &function = cast<FunctionDecl>(kernel);
+  return json::Object{{"name", describeName(function)},
                       {"symbol", describeText(symbol)},
-                      {"location", describeLocation(location)},
-                      {"parameters", std::move(parameters)}};
+                      {"location", describePlace(function)},
+                      {"parameters", describeParameters(function)}};
+}
+
+json::Value describeVariable(const VarDecl &variable, llvm::StringRef symbol) {
+  const ASTContext &ast = variable.getASTContext();
+  QualType type = variable.getType();
+  const CXXRecordDecl *record = ast.getBaseElementType(type)->getAsCXXRecordDecl();
+  bool readOnly = type.isConstant(ast) && !(record && record->hasMutableFields());
+  return json::Object{{"name", describeName(variable)},
+                      {"symbol", describeText(symbol)},
+                      {"type_name", describeText(type.getAsString(policyFor(variable)))},
+                      {"ty", TypeDescriber(ast).describe(type, 1)},
+                      {"read_only", readOnly}};
+}
+
+json::Value describeHostFunction(const FunctionDecl &function, llvm::StringRef symbol) {
+  std::string type = function.getType().getAsString(policyFor(function));
+  json::Value prototype = describePrototype(function);
+  json::Array parameters = prototype.getAsNull() ? json::Array() : describeParameters(function);
+  return json::Object{{"name", describeName(function)},
+                      {"symbol", describeText(symbol)},
+                      {"location", describePlace(function)},
+                      {"type_name", describeText(type)},
+                      {"parameters", std::move(parameters)},
+                      {"prototype", std::move(prototype)}};
 }

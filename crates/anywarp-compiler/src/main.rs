@@ -8,9 +8,8 @@ use std::process::ExitCode;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 
-use anywarp_compiler::{compile_image, compile_unit};
+use anywarp_core::Language;
 use anywarp_core::protocol::{self, Greeting, Request, Response};
-use anywarp_core::{CompileError, Language, UnitJob};
 
 /// Reserved and not committed: only deeply nested source touches more than the first megabyte.
 const STACK_BYTES: usize = 512 << 20;
@@ -60,30 +59,35 @@ fn serve(replies: File) -> io::Result<()> {
         // The first run of lld installs LLVM's handlers over ours.
         report_crashes();
         let response = match protocol::receive(&mut requests) {
-            Ok(Request::Unit(job)) => serve_unit(&job),
-            Ok(Request::Image(job)) => compile_image(&job).map(Response::Image),
-            Ok(_) => Err(anywarp_core::CompileError::unsupported(
-                None,
-                "libraries and reflection are not supported",
-            )),
+            Ok(request) => answer(&request),
             Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => return Ok(()),
             Err(error) => return Err(error),
         };
-        protocol::send(&mut replies, &response.unwrap_or_else(Response::Failed))?;
+        protocol::send(&mut replies, &response)?;
     }
 }
 
 /// LLVM's reader trusts its input: one wrong bit can make it crash, or fill the machine's memory.
-fn serve_unit(job: &UnitJob) -> Result<Response, CompileError> {
-    let compile = || compile_unit(job).map(|(unit, manifest)| Response::Unit(unit, manifest));
-    if job.language != Language::LlvmIr {
-        return compile();
-    }
+fn answer(request: &Request) -> Response {
+    let respond = || anywarp_compiler::respond(request);
+    let Some(ir_bytes) = unchecked_ir_bytes(request) else { return respond() };
     READING_IR.store(true, Ordering::Relaxed);
-    let bytes = IR_BASE_BYTES + IR_BYTES_PER_BYTE * job.source.len() as u64;
-    let response = with_memory_limit(bytes, compile);
+    let bytes = IR_BASE_BYTES + IR_BYTES_PER_BYTE * ir_bytes;
+    let response = with_memory_limit(bytes, respond);
     READING_IR.store(false, Ordering::Relaxed);
     response
+}
+
+/// The size of the job's input, if its source is IR that has not been read before.
+fn unchecked_ir_bytes(request: &Request) -> Option<u64> {
+    match request {
+        Request::Unit(job) | Request::Library(job) if job.language == Language::LlvmIr => {
+            let libraries = job.links.libraries.iter().map(|library| library.contents.len());
+            Some((job.source.len() + libraries.sum::<usize>()) as u64)
+        }
+        Request::Reflect { request, .. } => unchecked_ir_bytes(request),
+        _ => None,
+    }
 }
 
 fn with_memory_limit<T>(bytes: u64, work: impl FnOnce() -> T) -> T {

@@ -1,6 +1,6 @@
 //! Safe calls into the C++ shim, whose interface is `shim/shim.h`.
 
-use std::ffi::{CString, c_char, c_void};
+use std::ffi::{CStr, CString, c_char, c_void};
 
 use anywarp_llvm::{Context, Module, Value};
 
@@ -80,6 +80,12 @@ unsafe extern "C" {
         files: RawFiles,
         report: Sink<'_>,
     ) -> *mut c_void;
+    fn anywarp_clang_plan(
+        arguments: *const *const c_char,
+        count: usize,
+        triple: Bytes,
+        plan: Sink<'_>,
+    );
     fn anywarp_expand_constant_users(constant: *mut c_void);
     fn anywarp_lld_link(arguments: *const *const c_char, count: usize, log: Sink<'_>)
     -> LinkResult;
@@ -146,6 +152,15 @@ pub(crate) fn run_clang<'c>(
         Module::from_raw(context, raw)
     };
     (module, report)
+}
+
+/// The `-cc1` arguments that the clang `program` would use for `arguments`, without running it.
+pub(crate) fn plan_clang(program: &CStr, triple: &str, arguments: &[&CStr]) -> Vec<Vec<u8>> {
+    let pointers: Vec<_> = [&program].into_iter().chain(arguments).map(|it| it.as_ptr()).collect();
+    let (triple, mut plan) = (Bytes::lend(triple.as_bytes()), Vec::new());
+    // SAFETY: all that is lent outlives the call, and there is a first argument as the shim needs.
+    unsafe { anywarp_clang_plan(pointers.as_ptr(), pointers.len(), triple, Sink::new(&mut plan)) };
+    plan.split(|&byte| byte == 0).map(<[u8]>::to_vec).collect()
 }
 
 /// Makes every instruction that uses `global` through a constant use it directly.

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Diagnostic, Digest, Domain, Location, Prototype, Signature, Type, runtime};
+use crate::{Diagnostic, Digest, Domain, Location, Parameter, Prototype, Signature, Type, runtime};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Unit {
@@ -62,6 +62,8 @@ pub struct HostFunction {
     /// `None` if it has no such form, as with a struct by value or `...`. An integer of IR is
     /// signed unless it is `zeroext`.
     pub prototype: Option<Prototype>,
+    /// Empty without a prototype. Their offsets are 0.
+    pub parameters: Vec<Parameter>,
 }
 
 /// The memory that one loaded module owns and all its images share. It starts as zeros, then takes

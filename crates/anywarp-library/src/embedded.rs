@@ -1,15 +1,19 @@
-//! Links from an embedded bitcode library only what a module declares.
+//! Links from a library only what a module declares.
 
 use anywarp_core::CompileError;
 use anywarp_llvm::{Linkage, Module, Value};
 
 pub(crate) struct Library<'m, 'c> {
     module: &'m Module<'c>,
-    /// Its function bodies have not been read.
+    /// Its function bodies may not have been read.
     source: Module<'c>,
 }
 
 impl<'m, 'c> Library<'m, 'c> {
+    pub(crate) fn new(module: &'m Module<'c>, source: Module<'c>) -> Self {
+        Self { module, source }
+    }
+
     pub(crate) fn open(
         module: &'m Module<'c>,
         bitcode: &'static [u8],

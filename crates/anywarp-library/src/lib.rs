@@ -1,16 +1,19 @@
-//! The device library: OpenCL C's built-ins and `anywarp.math.*` as portable IR, and the routines
-//! that LLVM's x86 code generator calls. See docs/math.md.
+//! The device library: OpenCL C's built-ins and `anywarp.math.*` as portable IR, the source of
+//! the device runtime, and the routines that LLVM's x86 code generator calls. See docs/math.md and
+//! docs/device-runtime.md.
 //!
 //! What the library adds to a module has internal linkage, no line information, no target
 //! attributes and no vendor intrinsics. It does not rely on portable IR's defined arithmetic.
 
 mod embedded;
 mod opencl;
+mod runtime;
 
 use anywarp_core::CompileError;
 use anywarp_llvm::Module;
 
 use crate::embedded::Library;
+pub use crate::runtime::{RUNTIME_SOURCE, link_runtime};
 
 /// Defines the OpenCL C built-ins that the portable `module` declares, under the names that clang
 /// gives them for nvptx64. Other functions stay declared, as does the `anywarp.*` that they call.

@@ -39,6 +39,7 @@ __device__ __attribute__((noreturn)) void __trap() __asm__("anywarp.trap");
 
 #include "atomics.h"
 #include "math.h"
+#include "target.h"
 #include "threads.h"
 
 template <class T> __ANYWARP_DEVICE T __ldg(const T *address) { return *address; }
@@ -54,12 +55,29 @@ __ANYWARP_ANYWHERE void *memset(void *to, int byte, size_t bytes) {
 // clang reads `<<<...>>>` in host code as a call to this. Host code is checked, and never compiled.
 int hipConfigureCall(dim3 grid, dim3 block, size_t shared_bytes = 0, void *stream = nullptr);
 
-// Declared so that a file may mention them. A kernel that reaches one is refused.
-__host__ __device__ int printf(const char *format, ...);
-__host__ __device__ void *malloc(size_t bytes);
-__host__ __device__ void free(void *address);
-__host__ __device__ __attribute__((noreturn)) void __assert_fail(const char *, const char *,
-                                                                 unsigned, const char *);
+// Each side has its own declaration, as in CUDA, so that a program may repeat or define either.
+#define __ANYWARP_C_FUNCTION(...)                                                                  \
+  __host__ __VA_ARGS__;                                                                            \
+  __device__ __VA_ARGS__;
+__ANYWARP_C_FUNCTION(int printf(const char *format, ...))
+__ANYWARP_C_FUNCTION(void *malloc(size_t bytes))
+__ANYWARP_C_FUNCTION(void free(void *address))
+__ANYWARP_C_FUNCTION(__attribute__((noreturn)) void __assert_fail(const char *, const char *,
+                                                                  unsigned, const char *))
+#undef __ANYWARP_C_FUNCTION
+}
+
+// CUDA lacks these two. They are templates, so that a program's own functions are preferred.
+template <class = void>
+__ANYWARP_ANYWHERE void *memmove(void *to, const void *from, size_t bytes) {
+  return __builtin_memmove(to, from, bytes);
+}
+template <class = void>
+__ANYWARP_ANYWHERE int memcmp(const void *left, const void *right, size_t bytes) {
+  for (size_t i = 0; i < bytes; i++)
+    if (int difference = ((const unsigned char *)left)[i] - ((const unsigned char *)right)[i])
+      return difference;
+  return 0;
 }
 
 __ANYWARP_DEVICE void *operator new(size_t, void *place) noexcept { return place; }

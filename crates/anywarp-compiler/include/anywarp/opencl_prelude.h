@@ -6,6 +6,7 @@
 #endif
 
 #include "opencl-c-base.h"
+#include "target.h"
 
 #define __OPENCL_VERSION__ (__OPENCL_C_VERSION__ < 120 ? 120 : __OPENCL_C_VERSION__)
 

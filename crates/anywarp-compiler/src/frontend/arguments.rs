@@ -1,6 +1,6 @@
 //! The `clang -cc1` command for a job.
 //!
-//! Every language is compiled for nvptx64, so that all share one ABI and one address-space map.
+//! Device code is compiled for nvptx64, so that all share one ABI and one address-space map.
 //! CUDA is compiled in clang's HIP mode, because only that mode allows device constructors.
 
 use std::ffi::CString;
@@ -10,30 +10,43 @@ use anywarp_core::portable::HEADER_DIRECTORY;
 use anywarp_core::{CompileError, Define, Language, SourceOptions, UnitJob};
 
 use super::files::generated_header_path;
+use crate::{host, shim};
 
 const DEFAULT_CUDA_ARCH: u32 = 890;
 
 /// The first of each list is the default.
 const CPP_STANDARDS: &[&str] = &["c++17", "c++11", "c++14", "c++20", "c++23"];
+const C_STANDARDS: &[&str] = &["c17", "c99", "c11", "c23"];
 const OPENCL_STANDARDS: &[&str] = &["CL3.0", "CL1.1", "CL1.2", "CL2.0"];
 
 const COMMON: &[&str] = &[
-    // The processor only decides which `__nvvm` built-ins exist.
-    "-triple nvptx64-nvidia-cuda -target-cpu sm_90 -target-feature +ptx80",
-    "-U__CUDA_ARCH__ -U__NVPTX__ -U__PTX__ -D__ANYWARP__",
-    "-nostdsysteminc -nobuiltininc -fgnuc-version=4.2.1 -source-date-epoch 0",
+    "-D__ANYWARP__ -nostdsysteminc -nobuiltininc -fgnuc-version=4.2.1 -source-date-epoch 0",
     // The shim runs no pass; -O2 asks for IR that is meant to be optimised.
-    "-O2 -discard-value-names -relaxed-aliasing -ffp-contract=on -fno-builtin",
-    // The importer turns these casts back into plain ones, except those of constants.
-    "-fno-strict-float-cast-overflow",
-    // Kernels pass uninitialised values to shuffles from the lanes that nobody reads.
-    "-no-enable-noundef-analysis",
+    "-O2 -discard-value-names -relaxed-aliasing",
     "-debug-info-kind=line-tables-only -dwarf-version=4 -fdebug-compilation-dir=.",
     "-ferror-limit 20 -fshow-overloads=best -disable-pragma-debug-crash",
 ];
 
+const HOST: &[&str] = &[
+    // A unit is the same for every CPU level, and its results are too.
+    "-target-cpu x86-64-v2 -ffp-contract=off",
+    "-mrelocation-model pic -pic-level 2 -fmath-errno",
+];
+
+const DEVICE: &[&str] = &[
+    // The processor only decides which `__nvvm` built-ins exist.
+    "-triple nvptx64-nvidia-cuda -target-cpu sm_90 -target-feature +ptx80",
+    "-U__CUDA_ARCH__ -U__NVPTX__ -U__PTX__ -ffp-contract=on -fno-builtin",
+    // The importer turns these casts back into plain ones, except those of constants.
+    "-fno-strict-float-cast-overflow",
+    // Kernels pass uninitialised values to shuffles from the lanes that nobody reads.
+    "-no-enable-noundef-analysis",
+];
+
 const CUDA_AND_HIP: &[&str] = &[
     "-x hip -fcuda-is-device -fgpu-allow-device-init -fdeclspec -fno-rtti -fno-threadsafe-statics",
+    // `new` gives null when the heap is full, and must then construct nothing.
+    "-fcheck-new",
     // nvcc only warns of these.
     "-Wno-error=c++11-narrowing -Wno-register",
 ];
@@ -142,11 +155,12 @@ fn standard(options: &SourceOptions, known: &[&'static str]) -> Result<&'static 
     })
 }
 
-pub(super) fn command_for(job: &UnitJob) -> Result<Command, CompileError> {
+pub(super) fn command_for(job: &UnitJob, is_linked: bool) -> Result<Command, CompileError> {
     let (options, mut command) = (&job.options, Command::default());
     command.push_words(COMMON)?;
     match job.language {
-        Language::Cuda | Language::Hip => add_cuda_or_hip(&mut command, job)?,
+        Language::Cuda | Language::Hip => add_cuda_or_hip(&mut command, job, is_linked)?,
+        Language::C | Language::Cpp => add_host(&mut command, job)?,
         Language::OpenCl => add_opencl(&mut command, options)?,
         other => return Err(CompileError::internal(format!("clang cannot compile {other:?}"))),
     }
@@ -160,15 +174,43 @@ pub(super) fn command_for(job: &UnitJob) -> Result<Command, CompileError> {
         command.push([guard, directory.as_bytes()].concat())?;
     }
     options.defines.iter().try_for_each(|define| command.define(define))?;
-    if job.language != Language::OpenCl {
+    if matches!(job.language, Language::Cuda | Language::Hip) {
         // It comes after the definitions, because it reads NDEBUG.
         command.include("assert.h")?;
     }
     Ok(command)
 }
 
-fn add_cuda_or_hip(command: &mut Command, job: &UnitJob) -> Result<(), CompileError> {
+fn add_host(command: &mut Command, job: &UnitJob) -> Result<(), CompileError> {
+    let (language, standards) =
+        if job.language == Language::C { (c"c", C_STANDARDS) } else { (c"c++", CPP_STANDARDS) };
+    command.push_words(&["-triple", host::TRIPLE, "-x"])?;
+    command.push(language.to_bytes())?;
+    command.push_words(HOST)?;
+    // As with a compiler's defaults, GNU's extensions and POSIX's functions are available.
+    command.push(standard(&job.options, standards)?.replacen('c', "-std=gnu", 1))?;
+
+    let program = CString::new(env!("CLANG_PROGRAM")).map_err(CompileError::internal)?;
+    let arguments = [c"--no-default-config", c"-fsyntax-only", c"-x", language, c"source"];
+    for pair in shim::plan_clang(&program, host::TRIPLE, &arguments).windows(2) {
+        if pair[0] == b"-internal-isystem" || pair[0] == b"-internal-externc-isystem" {
+            pair.iter().try_for_each(|argument| command.push(argument))?;
+        }
+    }
+    command.include("anywarp/target.h")
+}
+
+fn add_cuda_or_hip(
+    command: &mut Command,
+    job: &UnitJob,
+    is_linked: bool,
+) -> Result<(), CompileError> {
+    command.push_words(DEVICE)?;
     command.push_words(CUDA_AND_HIP)?;
+    if is_linked {
+        // Otherwise an explicit instantiation is private, and a template kernel cannot be shared.
+        command.push_words(&["-fgpu-rdc -cuid=anywarp"])?;
+    }
     command.push(format!("-std={}", standard(&job.options, CPP_STANDARDS)?))?;
     command.push_words(&["-internal-isystem", HEADER_DIRECTORY.trim_end_matches('/')])?;
     if job.language == Language::Hip {
@@ -181,6 +223,7 @@ fn add_cuda_or_hip(command: &mut Command, job: &UnitJob) -> Result<(), CompileEr
 }
 
 fn add_opencl(command: &mut Command, options: &SourceOptions) -> Result<(), CompileError> {
+    command.push_words(DEVICE)?;
     command.push_words(OPENCL)?;
     command.push(format!("-cl-std={}", standard(options, OPENCL_STANDARDS)?))?;
     command.push(format!("-cl-ext=-all,+{}", OPENCL_FEATURES.join(",+")))?;

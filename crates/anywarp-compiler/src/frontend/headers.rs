@@ -12,6 +12,7 @@ const HEADERS: &[(&str, &[u8])] = &[
     header!("anywarp/hip_prelude.h"),
     header!("anywarp/math.h"),
     header!("anywarp/opencl_prelude.h"),
+    header!("anywarp/target.h"),
     header!("anywarp/threads.h"),
     header!("anywarp/vector_types.h"),
     // It belongs with the built-in declarations in the clang that we link, so it comes from there.
@@ -23,6 +24,7 @@ const HEADERS: &[(&str, &[u8])] = &[
     header!("hip/hip_runtime.h"),
     header!("limits.h"),
     header!("math.h"),
+    header!("new.h"),
     header!("stddef.h"),
     header!("stdint.h"),
     header!("stdio.h"),
@@ -47,6 +49,7 @@ const ALIASES: &[(&str, &str)] = &[
     ("device_launch_parameters.h", "anywarp/threads.h"),
     ("hip/hip_vector_types.h", "anywarp/vector_types.h"),
     ("math_functions.h", "anywarp/math.h"),
+    ("new", "new.h"),
     ("vector_functions.h", "anywarp/vector_types.h"),
     ("vector_types.h", "anywarp/vector_types.h"),
 ];

@@ -9,10 +9,13 @@ mod report;
 use std::ffi::{CString, OsStr};
 use std::os::unix::ffi::OsStrExt;
 
-use anywarp_core::{CompileError, Diagnostic, Language, Location, Manifest, UnitJob, limits};
+use anywarp_core::{
+    CompileError, Diagnostic, Domain, HostFunction, Language, Location, Manifest, UnitJob, limits,
+};
 use anywarp_llvm::{Context, Module};
 
-use crate::shim;
+use crate::object::Variable;
+use crate::{library, shim};
 pub(crate) use report::{KernelSource, ParameterSource};
 
 /// What a front end hands to the importer.
@@ -20,14 +23,18 @@ pub(crate) struct Parsed<'c> {
     pub module: Module<'c>,
     /// The source file as a whole, for messages that have no better place.
     pub file: Location,
-    /// What the source says about its kernels. IR has no source, so there it is empty.
+    /// What the source says about its symbols. IR has no source, so there these are empty.
     pub kernels: Vec<KernelSource>,
+    pub variables: Vec<Variable>,
+    pub functions: Vec<HostFunction>,
     pub warnings: Vec<Diagnostic>,
 }
 
+/// `is_linked` says whether the file may share symbols with others.
 pub(crate) fn parse<'c>(
     context: &'c Context,
     job: &UnitJob,
+    is_linked: bool,
 ) -> Result<(Parsed<'c>, Manifest), CompileError> {
     let path = match job.path.as_bytes() {
         b"" => OsStr::new("<source>"),
@@ -37,13 +44,15 @@ pub(crate) fn parse<'c>(
     };
     let file = Location { file: path.to_string_lossy().into_owned(), line: 0, column: 0 };
     check_source(&job.source, &file)?;
+    check_kind(job, &file)?;
     if job.language == Language::LlvmIr {
         let module = llvm_ir::parse(context, &job.source, &file)?;
-        let parsed = Parsed { module, file, kernels: Vec::new(), warnings: Vec::new() };
+        let (kernels, variables, functions, warnings) = Default::default();
+        let parsed = Parsed { module, file, kernels, variables, functions, warnings };
         return Ok((parsed, Manifest::default()));
     }
 
-    let command = arguments::command_for(job)?;
+    let command = arguments::command_for(job, is_linked)?;
     let mut files = files::Files::new(job, path, &command.generated_headers);
     let mut run = |arguments: &[CString]| {
         shim::run_clang(context, arguments, path.as_bytes(), &mut |at| files.look_up(at))
@@ -56,17 +65,40 @@ pub(crate) fn parse<'c>(
         (module, report) = older;
     }
     let manifest = files.into_manifest()?;
-    let (kernels, diagnostics) = report::read(&report)?;
+    let (report::Report { kernels, variables, functions, .. }, warnings) = report::read(&report)?;
     match module {
-        Some(module) => Ok((Parsed { module, file, kernels, warnings: diagnostics }, manifest)),
-        None => Err(report::failure(diagnostics)),
+        Some(module) => {
+            Ok((Parsed { module, file, kernels, variables, functions, warnings }, manifest))
+        }
+        None => Err(report::failure(warnings)),
+    }
+}
+
+fn check_kind(job: &UnitJob, file: &Location) -> Result<(), CompileError> {
+    let message = match (job.language, job.domain) {
+        _ if library::is_archive(job) => {
+            "an archive is not a source, but it can be linked with one"
+        }
+        (Language::C | Language::Cpp, Domain::Device) => {
+            "C and C++ are for host functions; kernels are written in CUDA, HIP, OpenCL C or LLVM IR"
+        }
+        (Language::Cuda | Language::Hip | Language::OpenCl, Domain::Host) => {
+            "host functions are written in C, C++ or LLVM IR"
+        }
+        _ => return Ok(()),
+    };
+    Err(CompileError::invalid(Some(file.clone()), message))
+}
+
+pub(crate) fn check_size(source: &[u8], file: &Location) -> Result<(), CompileError> {
+    match source.len() as u64 > limits::SOURCE_BYTES {
+        true => Err(too_large(file.clone())),
+        false => Ok(()),
     }
 }
 
 fn check_source(source: &[u8], file: &Location) -> Result<(), CompileError> {
-    if source.len() as u64 > limits::SOURCE_BYTES {
-        return Err(too_large(file.clone()));
-    }
+    check_size(source, file)?;
     // Left to the parsers, such text gives a warning for each of its NUL bytes and no cause.
     match source {
         [0xFF, 0xFE, ..]

@@ -1,8 +1,12 @@
-//! What the shim reports of a run of clang: its messages, and the kernels' declarations.
+//! What the shim reports of a run of clang: its messages, and what the source defines.
 
 use anywarp_core::portable::HEADER_DIRECTORY;
-use anywarp_core::{CompileError, CompileErrorKind, Diagnostic, Location, Severity, Type};
+use anywarp_core::{
+    CompileError, CompileErrorKind, Diagnostic, HostFunction, Location, Severity, Type,
+};
 use serde::Deserialize;
+
+use crate::object::Variable;
 
 #[derive(Debug, Deserialize)]
 pub(crate) struct KernelSource {
@@ -23,9 +27,11 @@ pub(crate) struct ParameterSource {
 }
 
 #[derive(Deserialize)]
-struct Report {
+pub(super) struct Report {
     messages: Vec<Message>,
-    kernels: Vec<KernelSource>,
+    pub kernels: Vec<KernelSource>,
+    pub variables: Vec<Variable>,
+    pub functions: Vec<HostFunction>,
 }
 
 #[derive(Deserialize)]
@@ -44,10 +50,10 @@ enum Level {
     Error,
 }
 
-pub(super) fn read(json: &[u8]) -> Result<(Vec<KernelSource>, Vec<Diagnostic>), CompileError> {
-    let report: Report = serde_json::from_slice(json).map_err(CompileError::internal)?;
+pub(super) fn read(json: &[u8]) -> Result<(Report, Vec<Diagnostic>), CompileError> {
+    let mut report: Report = serde_json::from_slice(json).map_err(CompileError::internal)?;
     let mut diagnostics = Vec::new();
-    for message in report.messages {
+    for message in std::mem::take(&mut report.messages) {
         let severity = match message.level {
             Level::Warning => Severity::Warning,
             Level::Error => Severity::Error,
@@ -62,7 +68,7 @@ pub(super) fn read(json: &[u8]) -> Result<(Vec<KernelSource>, Vec<Diagnostic>), 
         let message = headline.replace('\n', " ");
         diagnostics.push(Diagnostic { severity, location, message, detail });
     }
-    Ok((report.kernels, diagnostics))
+    Ok((report, diagnostics))
 }
 
 fn add_note(diagnostic: &mut Diagnostic, note: Message) {

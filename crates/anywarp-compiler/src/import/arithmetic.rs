@@ -1,6 +1,6 @@
 //! Arithmetic whose LLVM form is not the portable one.
 
-use anywarp_llvm::{Builder, Module, Opcode, Type, Value};
+use anywarp_llvm::{Builder, Module, Opcode, Type, Value, ValueKind};
 
 use super::{all_instructions, declarations, direct_calls};
 
@@ -22,6 +22,18 @@ pub(super) fn plain_float_casts(module: &Module<'_>) {
         for call in direct_calls(function).into_iter().filter(|c| !c.operand(0).is_constant()) {
             let builder = Builder::before(module.context(), call);
             call.replace_with(builder.cast(opcode, call.operand(0), call.ty()));
+        }
+    }
+}
+
+/// clang folds `1 / 0` and `1 << 32` to poison, with which LLVM could delete the code around them.
+pub(super) fn define_folded_integers(module: &Module<'_>) {
+    for instruction in all_instructions(module) {
+        for (index, operand) in (0..).zip(instruction.operands()) {
+            if operand.kind() == ValueKind::LLVMPoisonValueKind && operand.ty().int_bits().is_some()
+            {
+                instruction.set_operand(index, operand.ty().zero());
+            }
         }
     }
 }

@@ -1,15 +1,17 @@
 //! The `anywarp.*` built-ins: their types, calling them, and checking a module's declarations.
 
-use anywarp_core::{CompileError, Language};
-use anywarp_llvm::{AttributePlace, Builder, Context, Module, Type, Value};
+use anywarp_core::{CompileError, Language, TargetTest};
+use anywarp_llvm::{Builder, Context, Module, Type, Value};
 
 use super::{declarations, direct_calls, lanes, names};
+use crate::passes::fold_target::TARGET_TEST;
 
 pub(super) const DIMENSIONS: [&str; 3] = ["x", "y", "z"];
 
 /// The type of the built-in `anywarp.NAME`, other than math.
 fn type_of<'c>(context: &'c Context, name: &str) -> Option<Type<'c>> {
     let (void, i1, i32) = (context.void(), context.int(1), context.int(32));
+    let (i64, pointer) = (context.int(64), context.pointer(0));
     let parts: Vec<&str> = name.split('.').collect();
     Some(match parts[..] {
         ["thread" | "block", "id", "x" | "y" | "z"]
@@ -25,6 +27,11 @@ fn type_of<'c>(context: &'c Context, name: &str) -> Option<Type<'c>> {
         ["warp", "sync"] => void.function(&[i32]),
         ["warp", "ballot"] => i32.function(&[i32, i1]),
         ["warp", "shuffle", "idx" | "up" | "down" | "xor"] => i32.function(&[i32; 4]),
+        ["target", "is"] => i1.function(&[i32, i32]),
+        ["printf"] => i32.function(&[pointer; 3]),
+        ["assert", "fail"] => void.function(&[pointer, pointer, i32, pointer]),
+        ["heap", "allocate"] => pointer.function(&[i64, i64]),
+        ["heap", "free"] => void.function(&[pointer]),
         _ => return None,
     })
 }
@@ -52,7 +59,17 @@ impl<'m, 'c> Builtins<'m, 'c> {
     }
 }
 
-pub(super) fn check_declarations(
+pub(crate) fn test_target<'c>(
+    module: &Module<'c>,
+    builder: &Builder<'c>,
+    test: TargetTest,
+) -> Value<'c> {
+    let context = module.context();
+    let function = module.declare(TARGET_TEST, context.int(1).function(&[context.int(32); 2]));
+    builder.call(function, &[test.family as u32, test.version].map(|it| context.const_i32(it)))
+}
+
+pub(crate) fn check_declarations(
     module: &Module<'_>,
     language: Language,
 ) -> Result<(), CompileError> {
@@ -87,43 +104,11 @@ pub(super) fn check_declarations(
     Ok(())
 }
 
-/// Turns LLVM's traps, and the C++ run-time functions that amount to one, into `anywarp.trap`.
+/// Turns LLVM's traps into `anywarp.trap`.
 pub(super) fn translate_traps(module: &Module<'_>) {
-    for function in declarations(module) {
-        let symbol = function.name();
-        let is_delete = symbol.starts_with("_ZdlPv") || symbol.starts_with("_ZdaPv");
-        match symbol.as_str() {
-            "llvm.trap" | "llvm.debugtrap" | "llvm.ubsantrap" => {
-                for call in direct_calls(function) {
-                    Builtins::before(module, call).call("trap", &[]);
-                    call.erase();
-                }
-            }
-            "__cxa_pure_virtual" | "__cxa_deleted_virtual" => define_as_trap(module, function),
-            // Every virtual destructor mentions `delete`. With no heap, only null is valid there.
-            _ if is_delete => define_as_trap(module, function),
-            _ => {}
-        }
+    let traps = ["llvm.trap", "llvm.debugtrap", "llvm.ubsantrap"];
+    for call in traps.into_iter().filter_map(|name| module.function(name)).flat_map(direct_calls) {
+        Builtins::before(module, call).call("trap", &[]);
+        call.erase();
     }
-}
-
-/// Gives `function` a body that traps, unless its first argument is a null pointer.
-fn define_as_trap<'c>(module: &Module<'c>, function: Value<'c>) {
-    let context = module.context();
-    if !function.value_type().return_type().is_void() {
-        return;
-    }
-    let [entry, trap, done] = [(); 3].map(|()| function.append_block());
-    let builtins = Builtins::new(module, Builder::at_end(context, entry));
-    let builder = &builtins.builder;
-    match function.parameters().first().filter(|first| first.ty().is_pointer()) {
-        Some(&pointer) => builder.branch(builder.is_non_zero(pointer), trap, done),
-        None => builder.jump(trap),
-    };
-    builder.move_to_end(trap);
-    builtins.call("trap", &[]);
-    builder.jump(done);
-    builder.move_to_end(done);
-    builder.ret(None);
-    function.add_attribute(AttributePlace::Function, context.attribute("alwaysinline", 0));
 }

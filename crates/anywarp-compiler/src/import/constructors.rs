@@ -1,73 +1,128 @@
-//! Global constructors and destructors: those that do nothing are dropped, and others refused.
-//!
-//! CUDA allows a device variable whose constructor and destructor are empty. In the mode that we
-//! use, clang emits code for such a variable as for any other.
+//! Global constructors: LLVM's lists of them and of destructors, and the kernel that runs them.
 
-use anywarp_core::{CompileError, Location};
-use anywarp_llvm::{Module, Opcode, Value};
+use anywarp_core::portable::KERNEL_ATTRIBUTE;
+use anywarp_core::{CompileError, Location, Signature};
+use anywarp_llvm::{AttributePlace, Builder, Module, Opcode, Value, ValueKind};
 
-use super::{linkage, names, run_passes};
-
-const LISTS: [(&str, &str); 2] =
-    [("llvm.global_ctors", "constructor"), ("llvm.global_dtors", "destructor")];
+use super::destructors::REGISTER;
+use super::{linkage, run_passes};
+use crate::object::{Interface, Listed};
 
 /// Removes code with no effect. It must not move a constructor's stores into an initialiser.
-const SIMPLIFY: &str = "cgscc(inline,function(sroa,early-cse,simplifycfg,\
+pub(super) const SIMPLIFY: &str = "cgscc(inline,function(sroa,early-cse,simplifycfg,\
                         loop(loop-deletion),adce,simplifycfg))";
 
-fn listed<'c>(module: &Module<'c>, list: &str) -> Vec<Value<'c>> {
-    let Some(entries) = module.global(list).and_then(Value::initialiser) else { return Vec::new() };
-    let functions = entries.operands().into_iter().filter_map(|entry| entry.constant_member(1));
-    functions.filter(|function| !function.is_zero()).collect()
+/// Moves LLVM's lists into the interface.
+pub(crate) fn take_lists(
+    module: &Module<'_>,
+    interface: &mut Interface,
+) -> Result<(), CompileError> {
+    interface.constructors = take_list(module, "llvm.global_ctors")?;
+    interface.destructors = take_list(module, "llvm.global_dtors")?;
+    Ok(())
 }
 
-/// Succeeds if the lists can be erased.
-pub(super) fn refuse_effects(module: &Module<'_>) -> Result<(), CompileError> {
-    let functions: Vec<_> = LISTS.iter().flat_map(|(list, _)| listed(module, list)).collect();
-    if functions.is_empty() {
+fn take_list(module: &Module<'_>, name: &str) -> Result<Vec<Listed>, CompileError> {
+    let Some(list) = module.global(name) else { return Ok(Vec::new()) };
+    let mut listed = Vec::new();
+    for entry in list.initialiser().map(Value::operands).unwrap_or_default() {
+        let Some(mut function) = entry.constant_member(1).filter(|it| !it.is_zero()) else {
+            continue;
+        };
+        while function.kind() == ValueKind::LLVMGlobalAliasValueKind
+            || function.constant_opcode() == Some(Opcode::LLVMAddrSpaceCast)
+        {
+            function = function.operand(0);
+        }
+        if !function.is_function() {
+            let message = format!("`{name}` holds something other than a function: {entry}");
+            return Err(CompileError::invalid(None, message));
+        }
+        if module.function(&function.name()) != Some(function) {
+            function.set_name(&format!("entry of {name}"));
+        }
+        // clang marks its constructor as a kernel.
+        function.set_calling_convention(linkage::C_CONVENTION);
+        let priority = entry.constant_member(0).and_then(Value::as_u64).unwrap_or(0);
+        listed.push(Listed { priority, symbol: function.name() });
+    }
+    list.erase();
+    Ok(listed)
+}
+
+/// The functions of `list` by ascending priority, and in their own order where that is equal.
+pub(crate) fn in_order<'c>(module: &Module<'c>, list: &[Listed]) -> Vec<Value<'c>> {
+    let mut list: Vec<_> = list.iter().collect();
+    list.sort_by_key(|entry| entry.priority);
+    list.into_iter().filter_map(|entry| module.function(&entry.symbol)).collect()
+}
+
+/// Calls a listed function. Any parameters, such as C's `argc`, are zero.
+pub(crate) fn call<'c>(builder: &Builder<'c>, function: Value<'c>) {
+    let arguments: Vec<_> = function.parameters().iter().map(|it| it.ty().zero()).collect();
+    builder.call(function, &arguments);
+}
+
+/// CUDA allows a device variable whose constructor and destructor are empty, and clang emits code
+/// for it as for any other. Dropping that code saves compiling and launching a kernel at load.
+pub(super) fn drop_empty(
+    module: &Module<'_>,
+    interface: &mut Interface,
+) -> Result<(), CompileError> {
+    if interface.constructors.is_empty() && interface.destructors.is_empty() {
         return Ok(());
     }
-    // clang marks its constructor as a kernel.
-    for function in functions.into_iter().filter(|function| function.is_function()) {
-        function.set_calling_convention(linkage::C_CONVENTION);
-    }
     let simplified = module.clone();
+    let listed = interface.constructors.iter().chain(&interface.destructors);
+    listed.filter_map(|entry| simplified.function(&entry.symbol)).for_each(linkage::keep);
     run_passes(&simplified, SIMPLIFY)?;
-    for (list, kind) in LISTS {
-        if let Some(effect) = listed(&simplified, list).into_iter().find_map(first_effect) {
-            let (kind, cause) = registered_destructor(effect)
-                .map_or((kind, effect), |destructor| {
-                    ("destructor", first_effect(destructor).unwrap_or(destructor))
-                });
-            let message = format!(
-                "a global {kind} is not supported; a device variable may only have a constant \
-                 initialiser, or an empty constructor and destructor"
-            );
-            return Err(CompileError::unsupported(outermost_line(cause), message));
-        }
+    for list in [&mut interface.constructors, &mut interface.destructors] {
+        list.retain(|entry| simplified.function(&entry.symbol).is_none_or(has_effect));
     }
     Ok(())
 }
 
-fn registered_destructor(value: Value<'_>) -> Option<Value<'_>> {
-    value.callee().filter(|callee| callee.name() == "__cxa_atexit")?;
-    value.arguments().first().copied()
+fn has_effect(function: Value<'_>) -> bool {
+    let only = |function: Value<'_>, is_idle: &dyn Fn(Value<'_>) -> bool| {
+        function.is_function()
+            && !function.is_declaration()
+            && function.instructions().into_iter().all(|it| it.is(Opcode::LLVMRet) || is_idle(it))
+    };
+    !only(function, &|call| {
+        call.callee().is_some_and(|callee| callee.name() == REGISTER)
+            && call.arguments().first().is_some_and(|&destructor| only(destructor, &|_| false))
+    })
 }
 
-/// The first instruction of `function` that may do something, or `function` if it has no body.
-fn first_effect(function: Value<'_>) -> Option<Value<'_>> {
-    let has_body = |function: Value<'_>| function.is_function() && !function.is_declaration();
-    let returns = |instruction: &Value<'_>| instruction.is(Opcode::LLVMRet);
-    let is_empty = |function| has_body(function) && function.instructions().iter().all(returns);
-    match has_body(function) {
-        true => (function.instructions().into_iter())
-            .find(|at| !returns(at) && !registered_destructor(*at).is_some_and(is_empty)),
-        false => Some(function),
+/// Adds a kernel with no parameters, and gives a builder in its body.
+pub(super) fn new_kernel<'c>(
+    module: &Module<'c>,
+    name: &str,
+    file: &Location,
+) -> (Signature, Builder<'c>) {
+    let context = module.context();
+    let kernel = module.add_function(&name.replace(' ', "."), context.void().function(&[]));
+    kernel.add_attribute(AttributePlace::Function, context.string_attribute(KERNEL_ATTRIBUTE, ""));
+    kernel.add_attribute(AttributePlace::Function, context.attribute("convergent", 0));
+    let signature = Signature {
+        name: name.into(),
+        symbol: kernel.name(),
+        location: Some(file.clone()),
+        parameters: Vec::new(),
+        argument_bytes: 0,
+        required_block: Some([1; 3]),
+        max_block_threads: None,
+    };
+    (signature, Builder::at_end(context, kernel.append_block()))
+}
+
+pub(super) fn build_kernel(module: &Module<'_>, interface: &Interface) -> Option<Signature> {
+    let constructors = in_order(module, &interface.constructors);
+    if constructors.is_empty() {
+        return None;
     }
-}
-
-/// The variable's own line, rather than one inside its class.
-fn outermost_line(effect: Value<'_>) -> Option<Location> {
-    let lines = if effect.is_instruction() { effect.source_lines() } else { Vec::new() };
-    lines.into_iter().rev().find_map(names::in_user_source)
+    let (signature, builder) = new_kernel(module, "global constructors", &interface.location());
+    constructors.into_iter().for_each(|function| call(&builder, function));
+    builder.ret(None);
+    Some(signature)
 }

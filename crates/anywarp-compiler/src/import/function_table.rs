@@ -8,9 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::builtins::Builtins;
 use super::{all_instructions, direct_calls, names, refusal, replace_call};
-
-/// The attributes on which a call must agree with its callee.
-const ABI_ATTRIBUTES: &[&str] = &["byval", "sret", "align", "signext", "zeroext", "inreg"];
+use crate::link::forward::copy_abi_attributes;
 
 /// The functions whose address is taken, by type, each with its number.
 type Table<'c> = FxHashMap<Type<'c>, Vec<(u64, Value<'c>)>>;
@@ -101,13 +99,4 @@ fn dispatch<'c>(module: &Module<'c>, ty: Type<'c>, targets: &[(u64, Value<'c>)])
         builder.ret(Some(call).filter(|call| !call.ty().is_void()));
     }
     dispatcher
-}
-
-pub(super) fn copy_abi_attributes<'c>(function: Value<'c>, call: Value<'c>) {
-    let parameters = (0..function.parameters().len() as u32).map(AttributePlace::Parameter);
-    for place in parameters.chain([AttributePlace::Return]) {
-        for attribute in ABI_ATTRIBUTES.iter().filter_map(|name| function.attribute(place, name)) {
-            call.add_attribute(place, attribute);
-        }
-    }
 }

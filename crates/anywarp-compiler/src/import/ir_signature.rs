@@ -133,8 +133,12 @@ fn parameter(
     })
 }
 
+pub(super) fn describe_type(layout: DataLayout<'_>, ty: IrType<'_>) -> Type {
+    Describer { layout, fields_left: limits::ARGUMENT_BYTES }.describe(ty, 0)
+}
+
 /// LLVM prints a named struct with its body.
-fn type_name(ty: IrType<'_>) -> String {
+pub(super) fn type_name(ty: IrType<'_>) -> String {
     let text = ty.to_string();
     text.split_once(" = type ").map_or(text.as_str(), |(name, _)| name).to_owned()
 }
@@ -143,7 +147,7 @@ fn unknown_pointer() -> Type {
     Type::Pointer { element: None, pointee_align: 1, read_only: false }
 }
 
-fn scalar(ty: IrType<'_>) -> Option<Scalar> {
+pub(crate) fn scalar(ty: IrType<'_>) -> Option<Scalar> {
     Some(match (ty.kind(), ty.int_bits()) {
         (TypeKind::LLVMHalfTypeKind, _) => Scalar::F16,
         (TypeKind::LLVMBFloatTypeKind, _) => Scalar::BF16,
@@ -159,7 +163,7 @@ fn scalar(ty: IrType<'_>) -> Option<Scalar> {
     })
 }
 
-fn unsigned(scalar: Scalar) -> Scalar {
+pub(crate) fn unsigned(scalar: Scalar) -> Scalar {
     match scalar {
         Scalar::I8 => Scalar::U8,
         Scalar::I16 => Scalar::U16,

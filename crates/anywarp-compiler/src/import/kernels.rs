@@ -6,8 +6,9 @@ use anywarp_llvm::{AttributePlace, Builder, Module, Value};
 use rustc_hash::FxHashMap;
 
 use super::builtins::Builtins;
-use super::{function_table, ir_signature, names, refusal};
+use super::{ir_signature, names, refusal};
 use crate::frontend::KernelSource;
+use crate::link::forward::copy_abi_attributes;
 
 /// LLVM's numbers for `ptx_kernel`, `spir_kernel` and `amdgpu_kernel`.
 const KERNEL_CONVENTIONS: [u32; 3] = [71, 76, 91];
@@ -211,7 +212,7 @@ fn wrap<'c>(
         }
     };
     let arguments: Vec<_> = (0..).zip(&signature.parameters).map(argument).collect();
-    function_table::copy_abi_attributes(body, builder.call(body, &arguments));
+    copy_abi_attributes(body, builder.call(body, &arguments));
     builder.ret(None);
     kernel
 }

@@ -4,7 +4,8 @@ use anywarp_core::CompileError;
 use anywarp_core::portable::{KERNEL_ATTRIBUTE, UNSUPPORTED_ATTRIBUTE};
 use anywarp_llvm::{AttributePlace, Linkage, Module, Opcode, Ordering, Value};
 
-use super::{all_instructions, constructors, declarations, names, run_passes, state};
+use super::{all_instructions, declarations, names, run_passes, state};
+use crate::object::{Interface, is_local};
 
 pub(super) const C_CONVENTION: u32 = 0;
 
@@ -29,7 +30,6 @@ pub(super) fn resolve_symbols(module: &Module<'_>) -> Result<(), CompileError> {
     if module.has_ifuncs() {
         return Err(unsupported("an `ifunc`"));
     }
-    constructors::refuse_effects(module)?;
     for global in module.globals() {
         let name = global.name();
         // LLVM's lists of symbols, and the mark by which HIP's host code finds a unit.
@@ -48,8 +48,8 @@ pub(super) fn resolve_symbols(module: &Module<'_>) -> Result<(), CompileError> {
             alias.set_name("");
             target.set_name(&name);
             target.set_linkage(Linkage::LLVMExternalLinkage);
+            alias.set_linkage(Linkage::LLVMInternalLinkage);
         }
-        alias.set_linkage(Linkage::LLVMInternalLinkage);
     }
     // Nothing in a kernel can throw.
     if all_instructions(module).any(|instruction| instruction.is(Opcode::LLVMInvoke)) {
@@ -58,8 +58,50 @@ pub(super) fn resolve_symbols(module: &Module<'_>) -> Result<(), CompileError> {
     Ok(())
 }
 
-fn is_local(global: Value<'_>) -> bool {
-    matches!(global.linkage(), Linkage::LLVMInternalLinkage | Linkage::LLVMPrivateLinkage)
+/// An alias that a file exports has to last until that file is linked.
+pub(super) fn resolve_aliases(module: &Module<'_>) {
+    for alias in module.aliases() {
+        alias.replace_all_uses_with(alias.operand(0));
+        alias.set_linkage(Linkage::LLVMInternalLinkage);
+    }
+}
+
+/// For a file that may be linked, clang exports `static` kernels and variables under longer names.
+pub(super) fn restore_static_names(module: &Module<'_>, interface: &mut Interface) {
+    for name in interface.symbols_mut() {
+        let Some((own, _)) = name.split_once(".intern.").or(name.split_once(".static.")) else {
+            continue;
+        };
+        if let Some(symbol) = module.function(name).or(module.global(name)) {
+            symbol.set_name(own);
+            symbol.internalise();
+            *name = symbol.name();
+        }
+    }
+}
+
+fn is_kernel(function: Value<'_>) -> bool {
+    function.attribute(AttributePlace::Function, KERNEL_ATTRIBUTE).is_some()
+}
+
+/// Saves a function from being dropped when nothing calls it.
+pub(super) fn keep(function: Value<'_>) {
+    function.set_linkage(Linkage::LLVMExternalLinkage);
+}
+
+pub(super) fn export_only_kernels(module: &Module<'_>) {
+    for variable in module.globals().into_iter().filter(|it| !it.is_declaration()) {
+        // An unused variable of the state is kept, since it belongs to the module's interface.
+        if !state::is_mutable(variable) {
+            variable.internalise();
+        }
+    }
+    for function in module.functions().into_iter().filter(|function| !function.is_intrinsic()) {
+        match is_kernel(function) || function.is_declaration() {
+            true => keep(function),
+            false => function.internalise(),
+        }
+    }
 }
 
 pub(super) fn unify_conventions(module: &Module<'_>) -> Result<(), CompileError> {
@@ -70,22 +112,16 @@ pub(super) fn unify_conventions(module: &Module<'_>) -> Result<(), CompileError>
             return Err(CompileError::unsupported(names::some_use(global), message));
         }
         global.clear_object_file_properties();
-        // An unused variable of the state is kept, since it belongs to the module's interface.
-        if !global.is_declaration() && !state::is_mutable(global) {
-            global.internalise();
-        }
     }
     for function in module.functions().into_iter().filter(|function| !function.is_intrinsic()) {
         function.clear_object_file_properties();
         unify_call(function);
-        let is_kernel = function.attribute(AttributePlace::Function, KERNEL_ATTRIBUTE).is_some();
-        match is_kernel || function.is_declaration() {
-            true => function.set_linkage(Linkage::LLVMExternalLinkage),
-            false => function.internalise(),
-        }
         // clang forbids inlining in unoptimised builds, and in kernels and OpenCL's twins of them.
         let is_unoptimised = function.attribute(AttributePlace::Function, "optnone").is_some();
-        if is_unoptimised || is_kernel || function.name().starts_with("__clang_ocl_kern_imp_") {
+        if is_unoptimised
+            || is_kernel(function)
+            || function.name().starts_with("__clang_ocl_kern_imp_")
+        {
             function.remove_attribute(AttributePlace::Function, "optnone");
             function.remove_attribute(AttributePlace::Function, "noinline");
         }

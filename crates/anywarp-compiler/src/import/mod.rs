@@ -1,5 +1,7 @@
 //! The importer: IR in any accepted dialect to a unit, with every rule of docs/portable-ir.md.
 //!
+//! [`import`] translates one file, and [`close`] does what needs the whole linked program.
+//!
 //! A fault of the whole module is an error here. What only spoils the kernels that reach it becomes
 //! a call to a declaration (see [`refusal`]), so that the other kernels still run.
 
@@ -7,64 +9,110 @@ mod address_spaces;
 mod amdgpu;
 mod arithmetic;
 mod builtins;
-mod constructors;
+pub(crate) mod constructors;
+mod destructors;
 mod dialect;
+mod escapes;
 mod function_table;
 mod initialiser;
-mod ir_signature;
+pub(crate) mod ir_signature;
 mod kernels;
 mod lanes;
 mod linkage;
-mod names;
+pub(crate) mod names;
 mod nvvm;
-mod refusal;
+mod printf;
+pub(crate) mod refusal;
+mod runtime_calls;
 mod state;
+mod variables;
 
-pub(crate) use names::source_name;
+pub(crate) use builtins::{check_declarations, test_target};
+pub(crate) use runtime_calls::{fall_back_on_ours, replaceable_part};
 
-use anywarp_core::{CompileError, Language, Unit};
+use anywarp_core::{CompileError, HostSymbol, Language, Unit};
 use anywarp_llvm::{Module, Opcode, Value};
 
 use crate::frontend::Parsed;
+use crate::object::{Interface, Object};
 
-pub(crate) fn import(parsed: Parsed<'_>, language: Language) -> Result<Unit, CompileError> {
-    let Parsed { module, file, kernels, warnings } = parsed;
-    let translate = || {
-        let module = match language {
-            Language::LlvmIr => dialect::translate(module)?,
-            _ => {
-                dialect::relabel(&module);
-                arithmetic::plain_float_casts(&module);
-                module
-            }
-        };
-        linkage::resolve_symbols(&module)?;
-        builtins::check_declarations(&module, language)?;
-        let kernels = kernels::unify(&module, kernels)?;
-        if matches!(language, Language::OpenCl | Language::LlvmIr) {
-            anywarp_library::link_opencl(&module)?;
-        }
-        nvvm::translate(&module);
-        amdgpu::translate(&module);
-        arithmetic::translate_math(&module);
-        builtins::translate_traps(&module);
-        linkage::unify_conventions(&module)?;
-        // Dead code goes first, so that it puts nothing in the function table or the state.
-        run_passes(&module, "globaldce")?;
-        lanes::refuse_wide_warps(&module)?;
-        function_table::build(&module)?;
-        let state = state::lay_out(&module)?;
-        run_passes(&module, "globaldce")?;
-        refusal::explain_runtime_calls(&module);
-        module.verify().map_err(CompileError::internal)?;
-        Ok(Unit { bitcode: module.to_bitcode(), kernels, state, warnings, ..Unit::default() })
-    };
-    translate().map_err(|mut error: CompileError| {
-        for diagnostic in &mut error.diagnostics {
-            diagnostic.location.get_or_insert_with(|| file.clone());
-        }
-        error
-    })
+pub(crate) fn import(parsed: Parsed<'_>, language: Language) -> Result<Object<'_>, CompileError> {
+    let Parsed { mut module, file, kernels, variables, .. } = parsed;
+    let mut interface = Interface { file: file.file, variables, ..Interface::default() };
+    if language == Language::LlvmIr {
+        module = dialect::translate(module)?;
+        module.name_frames(&interface.file, names::source_name);
+    } else {
+        dialect::relabel(&module);
+        arithmetic::plain_float_casts(&module);
+        arithmetic::define_folded_integers(&module);
+    }
+    constructors::take_lists(&module, &mut interface)?;
+    linkage::resolve_symbols(&module)?;
+    builtins::check_declarations(&module, language)?;
+    interface.kernels = kernels::unify(&module, kernels)?;
+    if language == Language::LlvmIr {
+        interface.variables = variables::describe(&module);
+    } else {
+        variables::allow_host_writes(&module, &interface.variables);
+        linkage::restore_static_names(&module, &mut interface);
+    }
+    if matches!(language, Language::OpenCl | Language::LlvmIr) {
+        anywarp_library::link_opencl(&module)?;
+    }
+    nvvm::translate(&module);
+    amdgpu::translate(&module);
+    arithmetic::translate_math(&module);
+    builtins::translate_traps(&module);
+    linkage::unify_conventions(&module)?;
+    Ok(Object { module, interface })
+}
+
+/// Optimises our own CUDA source, which may define built-ins, and makes it portable.
+pub(crate) fn own_code(module: &Module<'_>) -> Result<(), CompileError> {
+    dialect::relabel(module);
+    linkage::resolve_symbols(module)?;
+    // The functions still say that there is no C library for the optimiser to call.
+    run_passes(module, "default<O2>")?;
+    linkage::unify_conventions(module)
+}
+
+pub(crate) fn close(
+    module: &Module<'_>,
+    mut interface: Interface,
+    host_symbols: &[HostSymbol],
+) -> Result<Unit, CompileError> {
+    let file = interface.location();
+    linkage::resolve_aliases(module);
+    constructors::drop_empty(module, &mut interface)?;
+    let constructor = constructors::build_kernel(module, &interface);
+    let constants = variables::constant_copies(module, &interface.variables);
+    runtime_calls::bind(module, host_symbols, &file)?;
+    linkage::export_only_kernels(module);
+
+    // Dead code goes first, so that it puts nothing in the function table or the state.
+    let listed = constructors::in_order(module, &interface.destructors);
+    listed.iter().copied().for_each(linkage::keep);
+    run_passes(module, "globaldce")?;
+    let destructor = destructors::build_kernel(module, &listed, &file);
+    listed.into_iter().filter(|it| !it.is_declaration()).for_each(Value::internalise);
+    runtime_calls::drop_idle_heap(module);
+    lanes::refuse_wide_warps(module)?;
+    function_table::build(module)?;
+    let state =
+        state::lay_out(module, &interface.variables, constants, runtime_calls::needs(module))?;
+    run_passes(module, "globaldce")?;
+    refusal::explain_opencl_handles(module);
+    module.verify().map_err(CompileError::internal)?;
+
+    let (bitcode, kernels) = (module.to_bitcode(), interface.kernels);
+    let mut unit = Unit { bitcode, kernels, constructor, destructor, state, ..Unit::default() };
+    let users = runtime_calls::library_users(module);
+    let entries =
+        (0..).map_while(|index| Some((index, module.function(&unit.entry(index)?.symbol)?)));
+    unit.runtime_users =
+        entries.filter(|(_, it)| users.contains(it)).map(|(index, _)| index).collect();
+    Ok(unit)
 }
 
 fn run_passes(module: &Module<'_>, pipeline: &str) -> Result<(), CompileError> {

@@ -8,17 +8,20 @@ use anywarp_llvm::{AttributePlace, Builder, Module, Opcode, Value};
 
 use super::{declarations, names};
 
-fn explain(module: &Module<'_>, declaration: Value<'_>, message: &str) {
+/// Refuses the kernels that reach a call of `declaration`.
+pub(crate) fn explain(module: &Module<'_>, declaration: Value<'_>, message: &str) {
     let attribute = module.context().string_attribute(UNSUPPORTED_ATTRIBUTE, message);
     declaration.add_attribute(AttributePlace::Function, attribute);
 }
 
-fn insert<'c>(module: &Module<'c>, builder: &Builder<'c>, message: &str) -> Value<'c> {
+pub(super) fn insert<'c>(module: &Module<'c>, builder: &Builder<'c>, message: &str) -> Value<'c> {
     let ty = module.context().void().function(&[]);
     let name = format!("unsupported: {message}");
     let known = module.function(&name).filter(|f| f.is_declaration() && f.value_type() == ty);
     let marker = known.unwrap_or_else(|| module.add_function(&name, ty));
     explain(module, marker, message);
+    // Calls that were merged would lose their lines.
+    marker.add_attribute(AttributePlace::Function, module.context().attribute("nomerge", 0));
     builder.call(marker, &[])
 }
 
@@ -45,18 +48,12 @@ pub(super) fn function<'c>(module: &Module<'c>, function: Value<'c>, message: &s
     builder.insert(call);
 }
 
-/// Says why the run-time functions that programs expect are undefined.
-pub(super) fn explain_runtime_calls(module: &Module<'_>) {
+/// Says why OpenCL's functions for its opaque types are undefined.
+pub(super) fn explain_opencl_handles(module: &Module<'_>) {
     for declaration in declarations(module) {
         let symbol = declaration.name();
         let feature = match symbol.as_str() {
-            "printf" | "vprintf" => "`printf`",
-            "__assert_fail" | "__assertfail" => "`assert` (define NDEBUG to remove it)",
-            "malloc" => "`malloc`",
-            "free" => "`free`",
             "__translate_sampler_initializer" => "a sampler",
-            "__cxa_atexit" => "a static variable with a destructor",
-            _ if symbol.starts_with("_Znwm") || symbol.starts_with("_Znam") => "`new`",
             _ if symbol.contains("ocl_image") => "an image",
             _ if symbol.starts_with("__") && symbol.contains("_pipe") => "a pipe",
             _ => continue,

@@ -1,18 +1,24 @@
 //! Where variables live: in the image, in the module's state, or in a block's shared memory.
 
-use anywarp_core::{AddressSpace, CompileError, Global, Relocation, StateLayout, cpu_abi, limits};
+use anywarp_core::{
+    AddressSpace, CompileError, Global, Relocation, StateLayout, cpu_abi, limits, runtime,
+};
 use anywarp_llvm::{Module, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::builtins::Builtins;
 use super::initialiser::{Initialiser, parts_of};
-use super::{names, refusal};
+use super::{escapes, names, refusal, variables};
+use crate::object::Variable;
 use crate::shim::expand_constant_users;
 
 /// What `anywarp.shared.dynamic` promises.
 pub(super) const DYNAMIC_SHARED_ALIGN: u64 = 128;
 
-fn is_shared(variable: Value<'_>) -> bool {
+/// Enough for the host to read any scalar in place.
+const COPY_ALIGN: u64 = 16;
+
+pub(super) fn is_shared(variable: Value<'_>) -> bool {
     variable.ty().address_space() == Some(AddressSpace::Shared as u32)
 }
 
@@ -23,7 +29,7 @@ pub(super) fn is_mutable(variable: Value<'_>) -> bool {
 
 /// The guard of a static local variable that has a dynamic initialiser.
 fn is_guard(variable: Value<'_>) -> bool {
-    variable.name().starts_with("_ZGV")
+    variable.name().starts_with("_ZGVZ")
 }
 
 fn about(variable: Value<'_>, complaint: &str) -> String {
@@ -34,9 +40,23 @@ fn unsupported(variable: Value<'_>, complaint: &str) -> CompileError {
     CompileError::unsupported(names::some_use(variable), about(variable, complaint))
 }
 
-pub(super) fn lay_out(module: &Module<'_>) -> Result<StateLayout, CompileError> {
+/// `constants` are added at the end, unless they are in the state anyway.
+pub(super) fn lay_out(
+    module: &Module<'_>,
+    sources: &[Variable],
+    constants: Vec<Global>,
+    runtime: Option<runtime::Needs>,
+) -> Result<StateLayout, CompileError> {
     let members = state_members(module)?;
-    let (state, offsets) = describe(module, &members)?;
+    let mut state = StateLayout { runtime, ..StateLayout::default() };
+    if runtime.is_some() {
+        (state.size, state.align) = (runtime::STATUS.end as u64, runtime::ALIGN);
+    }
+    let offsets = place_members(module, &members, sources, &mut state)?;
+    let placed: FxHashSet<_> = members.iter().map(|member| member.name()).collect();
+    for constant in constants.into_iter().filter(|constant| !placed.contains(&constant.symbol)) {
+        append(&mut state, constant, COPY_ALIGN).map_err(|text| CompileError::limit(None, text))?;
+    }
     // Now that they are described, the members must stop using each other.
     members.iter().for_each(|member| member.set_initialiser(member.value_type().zero()));
 
@@ -56,9 +76,10 @@ pub(super) fn lay_out(module: &Module<'_>) -> Result<StateLayout, CompileError> 
     Ok(state)
 }
 
-/// The variables that are mutable, hold an address or have their address held, in module order.
+/// The variables that are mutable, hold an address or may have their address held, in module order.
 fn state_members<'c>(module: &Module<'c>) -> Result<Vec<Value<'c>>, CompileError> {
-    let (mut variables, mut members) = (module.globals(), FxHashSet::default());
+    let mut variables = module.globals();
+    let mut members = FxHashSet::from_iter(escapes::escaping_constants(module)?);
     for &variable in &variables {
         let Some(initialiser) = variable.initialiser().filter(|_| !is_shared(variable)) else {
             continue;
@@ -80,42 +101,40 @@ fn state_members<'c>(module: &Module<'c>) -> Result<Vec<Value<'c>>, CompileError
     Ok(variables)
 }
 
-fn describe<'c>(
+/// Gives the offset at which `global` now lies, or the limit that it is past.
+fn append(state: &mut StateLayout, mut global: Global, align: u64) -> Result<u64, String> {
+    let name = &global.name;
+    if align > cpu_abi::ALIGN {
+        return Err(format!("`{name}` needs an alignment above {} bytes", cpu_abi::ALIGN));
+    }
+    let offset = state.size.next_multiple_of(align);
+    // An empty variable still has an address of its own.
+    (state.size, state.align) = (offset.saturating_add(global.size.max(1)), state.align.max(align));
+    if state.size > limits::STATE_BYTES {
+        let most = limits::STATE_BYTES >> 30;
+        return Err(format!("`{name}` takes the module's variables past {most} GiB"));
+    }
+    global.offset = offset;
+    state.globals.push(global);
+    Ok(offset)
+}
+
+fn place_members<'c>(
     module: &Module<'c>,
     members: &[Value<'c>],
-) -> Result<(StateLayout, FxHashMap<Value<'c>, u64>), CompileError> {
-    let (layout, mut state, mut offsets) =
-        (module.layout(), StateLayout::default(), FxHashMap::default());
+    sources: &[Variable],
+    state: &mut StateLayout,
+) -> Result<FxHashMap<Value<'c>, u64>, CompileError> {
+    let sources: FxHashMap<_, _> = sources.iter().map(|it| (it.symbol.as_str(), it)).collect();
+    let mut offsets = FxHashMap::default();
     for &member in members {
-        let limit =
-            |text: String| CompileError::limit(names::some_use(member), about(member, &text));
-        let ty = member.value_type();
-        let align = u64::from(member.alignment().max(layout.align_of(ty)));
-        if align > cpu_abi::ALIGN {
-            return Err(limit(format!("needs an alignment above {} bytes", cpu_abi::ALIGN)));
-        }
-        let (offset, size) = (state.size.next_multiple_of(align), layout.size_of(ty));
-        // An empty variable still has an address of its own.
-        (state.size, state.align) = (offset.saturating_add(size.max(1)), state.align.max(align));
-        if state.size > limits::STATE_BYTES {
-            let most = limits::STATE_BYTES >> 30;
-            return Err(limit(format!("takes the module's variables past {most} GiB")));
-        }
-        let name = names::source_name(member);
-        let (symbol, access, type_name) =
-            (member.name(), anywarp_core::Access::ReadWrite, ty.to_string());
-        let ty = anywarp_core::Type::Struct { fields: None, size };
-        state.globals.push(Global {
-            name,
-            symbol,
-            access,
-            type_name,
-            ty,
-            offset,
-            size,
-            initialiser: Vec::new(),
-        });
-        offsets.insert(member, offset);
+        let align = member.alignment().max(module.layout().align_of(member.value_type()));
+        let global = variables::entry(module, member, sources.get(member.name().as_str()).copied());
+        let offset = append(state, global, align.into());
+        offsets.insert(
+            member,
+            offset.map_err(|text| CompileError::limit(names::some_use(member), text))?,
+        );
     }
     for (&member, global) in members.iter().zip(&mut state.globals) {
         let Initialiser { bytes, addresses } = evaluate(module, member)?;
@@ -126,7 +145,7 @@ fn describe<'c>(
             target: address.offset.wrapping_add_unsigned(offsets[&address.variable]),
         }));
     }
-    Ok((state, offsets))
+    Ok(offsets)
 }
 
 fn evaluate<'c>(module: &Module<'c>, variable: Value<'c>) -> Result<Initialiser<'c>, CompileError> {

@@ -22,6 +22,8 @@ pub(crate) fn explain_undefined(declaration: Value<'_>) -> String {
     });
     match reason.flatten() {
         Some((_, reason)) => reason,
-        None => format!("`{}` is used but not defined", crate::import::source_name(declaration)),
+        None => {
+            format!("`{}` is used but not defined", crate::import::names::source_name(declaration))
+        }
     }
 }

@@ -1,12 +1,13 @@
-//! Back ends: portable IR to a target's code.
+//! Back ends: a unit to a target's code.
 
 mod cpu;
 
 use anywarp_core::{CompileError, Image, ImageJob, Target};
 
-/// Compiles some of a unit's kernels for one target.
-pub fn compile_image(job: &ImageJob) -> Result<Image, CompileError> {
+use crate::stages::Stages;
+
+pub(crate) fn compile(job: &ImageJob, stages: &Stages) -> Result<Image, CompileError> {
     match job.target {
-        Target::Cpu(level) => cpu::compile(job, level),
+        Target::Cpu(level) => cpu::compile(job, level, stages),
     }
 }

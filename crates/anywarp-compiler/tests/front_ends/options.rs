@@ -50,11 +50,8 @@ fn a_definition_stays_text() {
 #[test]
 fn ndebug_removes_assertions() {
     let source = "__global__ void k(int n) { assert(n > 0); }";
-    assert_eq!(rules::refusals(&unit(&defining("k.cu", source, &[])), "k").len(), 1);
-    assert_eq!(
-        rules::refusals(&unit(&defining("k.cu", source, &[("NDEBUG", None)])), "k").len(),
-        0
-    );
+    assert_eq!(unit(&defining("k.cu", source, &[])).runtime_users, [0]);
+    assert_eq!(unit(&defining("k.cu", source, &[("NDEBUG", None)])).state.runtime, None);
 }
 
 #[test]

@@ -52,7 +52,7 @@ pub fn check(unit: &Unit) {
             assert!(is_assembly || call.callee().is_some(), "{call}");
         }
     }
-    assert_eq!(kernels, unit.kernels.len());
+    assert_eq!(kernels, (0..).map_while(|index| unit.entry(index)).count());
 
     for signature in &unit.kernels {
         let kernel = module.function(&signature.symbol).unwrap();

@@ -135,7 +135,7 @@ fn ir_parameters() {
 }
 
 #[test]
-fn the_state_holds_what_is_mutable_or_addressed() {
+fn the_state_holds_what_is_mutable_addressed_or_named() {
     let source = "namespace n { __device__ short unused = 0x0102; }
         __constant__ int table[1000] = {1, 2};
         __device__ int *pointer = &table[3];
@@ -145,15 +145,16 @@ fn the_state_holds_what_is_mutable_or_addressed() {
     let state = unit(&job("k.cu", source)).state;
     let globals: Vec<_> =
         state.globals.iter().map(|g| (&*g.name, g.offset, g.size, &g.initialiser[..])).collect();
-    let expected: [(_, _, _, &[u8]); 4] = [
+    let expected: [(_, _, _, &[u8]); 5] = [
         ("n::unused", 0, 2, &[2, 1]),
         ("table", 4, 4000, &[1, 0, 0, 0, 2, 0, 0, 0]),
         ("pointer", 4008, 8, &[]),
         ("zeros", 4016, 1 << 30, &[]),
+        ("fixed", 4016 + (1 << 30), 8, &[5, 0, 0, 0, 6, 0, 0, 0]),
     ];
     assert_eq!(globals, expected);
     assert_eq!(state.relocations, [Relocation { at: 4008, target: 16 }]);
-    assert_eq!((state.size, state.align), (4016 + (1 << 30), 8));
+    assert_eq!((state.size, state.align), (4024 + (1 << 30), 16));
     assert_eq!(unit(&job("k.cu", "__global__ void k() {}")).state, Default::default());
 }
 

@@ -27,8 +27,6 @@ kernel void functions(global int *done, int count) {
 }
 //! lacks: norecurse
 
-kernel void prints(int n) { printf("%d", n); } //! refuse: prints `printf`
-
 constant sampler_t nearest = CLK_FILTER_NEAREST;
 //! refuse-somewhere: images parameter `image` of `images` is `__read_only image2d_t`
 kernel void images(global float4 *out, image2d_t image) {

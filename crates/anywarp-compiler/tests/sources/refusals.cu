@@ -1,9 +1,3 @@
-__global__ void prints(int n) { printf("%d", n); } //! refuse: prints `printf` is not supported
-__global__ void asserts(int n) { assert(n); }      //! refuse: asserts `assert`
-__global__ void allocates(void **p) { *p = malloc(4); } //! refuse: allocates `malloc`
-__global__ void frees(void *p) { free(p); }             //! refuse: frees `free`
-__global__ void news(int **p) { *p = new int[4]; }      //! refuse: news `new`
-
 extern __device__ int elsewhere[];
 __global__ void reads(int *p) { *p = elsewhere[2]; } //! refuse: reads `elsewhere` is declared, but
 

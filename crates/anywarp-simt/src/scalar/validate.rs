@@ -2,10 +2,15 @@
 //!
 //! This follows optimisation, so that dead code is not refused, and needs the line tables.
 
-use anywarp_core::limits::PRIVATE_BYTES;
-use anywarp_core::{CompileError, CompileErrorKind, Diagnostic, FaultKind, FaultSite};
-use anywarp_llvm::{Builder, Module, Opcode, TypeKind, Value};
+mod call_chain;
 
+use anywarp_core::limits::PRIVATE_BYTES;
+use anywarp_core::portable::HOST_SYMBOL_ATTRIBUTE;
+use anywarp_core::{CompileError, CompileErrorKind, FaultKind, FaultSite};
+use anywarp_llvm::{AttributePlace, Builder, Module, Opcode, TypeKind, Value};
+use rustc_hash::FxHashSet;
+
+use self::call_chain::CallChains;
 use super::waiting::waiting_loops;
 use crate::analysis::cfg::Cfg;
 use crate::builtin::Builtin;
@@ -20,13 +25,9 @@ pub fn run<'c>(
     kernel: Value<'c>,
     explain: ExplainUndefined<'_>,
 ) -> Result<(), CompileError> {
-    let mut diagnostics = Vec::new();
-    let mut refuse = |instruction: Value<'c>, message: String| {
-        let diagnostic = Diagnostic::error(ir::location(instruction), message);
-        if !diagnostics.contains(&diagnostic) {
-            diagnostics.push(diagnostic);
-        }
-    };
+    let (mut problems, mut kind) = (Vec::new(), CompileErrorKind::Unsupported);
+    let mut refuse =
+        |instruction: Value<'c>, message: String| problems.push((instruction, message));
     for function in module.functions().into_iter().filter(|function| !function.is_declaration()) {
         let mut private_bytes = 0_u64;
         for instruction in function.instructions() {
@@ -43,7 +44,10 @@ pub fn run<'c>(
             let message = format!(
                 "each thread needs {private_bytes} bytes of private memory; the limit is {PRIVATE_BYTES}"
             );
-            return Err(CompileError::limit(first_location(function), message));
+            let instructions = function.instructions();
+            let located = instructions.iter().find(|&&at| ir::location(at).is_some());
+            refuse(*located.unwrap_or(&instructions[0]), message);
+            kind = CompileErrorKind::Limit;
         }
         if function != kernel && !ir::is_per_thread(function) {
             for waiting in waiting_loops(&Cfg::new(function)) {
@@ -54,10 +58,17 @@ pub fn run<'c>(
             }
         }
     }
-    match diagnostics.is_empty() {
-        true => Ok(()),
-        false => Err(CompileError { kind: CompileErrorKind::Unsupported, diagnostics }),
+    if problems.is_empty() {
+        return Ok(());
     }
+    // Inlining and unrolling copy a construct, and one way to reach it is enough.
+    let (chains, mut seen) = (CallChains::from(kernel), FxHashSet::default());
+    let mut diagnostics: Vec<_> = (problems.into_iter())
+        .map(|(instruction, message)| chains.error(instruction, message))
+        .filter(|it| seen.insert((it.location.clone(), it.message.clone())))
+        .collect();
+    diagnostics.sort_by_key(|it| it.location.clone().map(|at| (at.file, at.line, at.column)));
+    Err(CompileError { kind, diagnostics })
 }
 
 const NOT_INLINED: &str =
@@ -130,6 +141,12 @@ fn problem(
                 (Some(_), _) => None,
                 (_, Some(name)) if intrinsic::is_supported(&name) => None,
                 (_, Some(name)) => unsupported(&format!("the intrinsic `{name}`")),
+                _ if callee
+                    .attribute(AttributePlace::Function, HOST_SYMBOL_ATTRIBUTE)
+                    .is_some() =>
+                {
+                    None
+                }
                 _ if callee.is_declaration() => Some(explain(callee)),
                 _ if callee.value_type().is_variadic() => unsupported("a variadic function"),
                 _ if callee.value_type() != instruction.called_type() => {

@@ -1,0 +1,14 @@
+//! Whole programs, from their sources and libraries to their results on the CPU.
+
+#![cfg(test)]
+
+mod constructors;
+mod heap;
+mod host;
+mod linking;
+mod printing;
+mod reflection;
+mod runtime_functions;
+mod support;
+mod validation;
+mod variables;

@@ -1,0 +1,142 @@
+// printf: copies the format and the arguments into one record, which the host formats.
+
+// One entry of the `%types` of `anywarp.printf`.
+struct ArgumentType {
+  // 'i', 'f' or 'p', or 0 after the last argument.
+  u8 kind;
+  u8 element_bytes, lanes;
+};
+
+// Writes the bytes that fit below `limit`, and counts them all.
+struct Writer {
+  u8 *start;
+  u64 limit, size;
+
+  INLINE void put(u8 byte) {
+    if (size < limit)
+      start[size] = byte;
+    size++;
+  }
+
+  INLINE void put_u32(u32 number) {
+    for (int shift = 0; shift < 32; shift += 8)
+      put(number >> shift);
+  }
+
+  INLINE void put_item(u8 kind, u8 element_bytes, u64 count, const void *elements) {
+    put(kind), put(element_bytes), put_u32(count);
+    u64 bytes = count * element_bytes;
+    for (u64 i = 0; i < bytes && size + i < limit; i++)
+      start[size + i] = static_cast<const u8 *>(elements)[i];
+    size += bytes;
+  }
+
+  // With a precision, the text need not end in a NUL.
+  INLINE void put_text(const char *text, u64 precision) {
+    u64 length = 0;
+    while (length < precision && text[length])
+      length++;
+    put_item('s', 1, length, text);
+  }
+};
+
+struct Arguments {
+  const u8 *values;
+  // Null if only the format says what was passed.
+  const ArgumentType *types;
+  u64 offset;
+  int taken;
+
+  // Gives the next argument's address and sets `type`, which starts as the format's guess.
+  INLINE const u8 *take(ArgumentType &type) {
+    if (!values || (types && !types[taken].kind))
+      return nullptr;
+    if (types)
+      type = types[taken];
+    u64 room = 1;
+    while (room < u64(type.element_bytes) * type.lanes)
+      room *= 2;
+    offset = ((offset + room - 1) & -room) + room;
+    taken++;
+    return values + offset - room;
+  }
+};
+
+INLINE bool is_digit(char c) { return c >= '0' && c <= '9'; }
+
+template <int size> INLINE bool is_one_of(char c, const char (&set)[size]) {
+  bool found = false;
+#pragma unroll
+  for (int i = 0; i < size - 1; i++)
+    found |= c == set[i];
+  return found;
+}
+
+constexpr u64 no_precision = ~u64(0);
+
+// Writes the record's items, and returns how many arguments they hold.
+static PER_THREAD int write_items(Writer &writer, const char *format, Arguments arguments) {
+  writer.put_text(format, no_precision);
+  bool in_conversion = false, in_precision = false, is_long = false;
+  u64 precision = no_precision;
+  for (char c; (c = *format); format++) {
+    if (!in_conversion) {
+      in_conversion = c == '%', in_precision = is_long = false, precision = no_precision;
+    } else if (c == '%') {
+      in_conversion = false;
+    } else if (c == '.') {
+      in_precision = true, precision = 0;
+    } else if (is_digit(c)) {
+      // No record is long enough for more digits to matter.
+      if (in_precision && precision >> 32 == 0)
+        precision = 10 * precision + (c - '0');
+    } else if (is_one_of(c, "-+ #'vhljztL")) {
+      in_precision = false, is_long |= is_one_of(c, "ljztL");
+    } else {
+      ArgumentType type = is_one_of(c, "aAeEfFgG") ? ArgumentType{'f', 8, 1}
+                          : is_one_of(c, "spn")    ? ArgumentType{'p', 8, 1}
+                          : is_long && c != 'c'    ? ArgumentType{'i', 8, 1}
+                                                   : ArgumentType{'i', 4, 1};
+      const u8 *value = arguments.take(type);
+      if (!value)
+        break;
+      const char *text = nullptr;
+      if (c == 's' && type.kind == 'p')
+        __builtin_memcpy(&text, value, sizeof text);
+      if (text)
+        writer.put_text(text, precision);
+      else
+        writer.put_item(type.kind == 'f' ? 'f' : 'i', type.element_bytes, type.lanes, value);
+      if (c == '*' && in_precision) {
+        int given = -1;
+        if (type.kind == 'i' && type.element_bytes >= sizeof given)
+          __builtin_memcpy(&given, value, sizeof given);
+        precision = given < 0 ? no_precision : given;
+      }
+      in_conversion = c == '*';
+    }
+  }
+  return arguments.taken;
+}
+
+PER_THREAD int print(const char *, const u8 *, const ArgumentType *) __asm__("anywarp.printf");
+PER_THREAD int print(const char *format, const u8 *values, const ArgumentType *types) {
+  if (!format)
+    return -1;
+  State &output = state();
+  Writer measure = {};
+  int count = write_items(measure, format, {values, types});
+  u64 size = sizeof(u32) + measure.size;
+  u64 start = __atomic_fetch_add(&output.output_requested, size, __ATOMIC_RELAXED);
+  // Once the output is full it stays so until the host empties it, so the records have no gaps.
+  if (start + size > output.output_end - output.output_start) {
+    __atomic_fetch_add(&output.lost_records, 1, __ATOMIC_RELAXED);
+    return -2;
+  }
+  // The limit holds even if another thread has lengthened a text meanwhile.
+  Writer writer = {output.at(output.output_start + start), size};
+  writer.put_u32(measure.size);
+  write_items(writer, format, {values, types});
+  __atomic_fetch_max(&output.output_bytes, start + size, __ATOMIC_RELEASE);
+  return count;
+}
