@@ -1,11 +1,15 @@
 //! The environment variables that belong to the command. The `anywarp` crate reads the others.
 
 use std::ffi::OsString;
-use std::{env, io};
+use std::{env, fmt, io};
 
 use anyhow::Result;
 use tracing::level_filters::LevelFilter;
+use tracing::{Event, Subscriber};
+use tracing_subscriber::fmt::format::Writer;
 use tracing_subscriber::fmt::time::uptime;
+use tracing_subscriber::fmt::{FmtContext, FormatEvent, FormatFields};
+use tracing_subscriber::registry::LookupSpan;
 
 use crate::report;
 
@@ -13,7 +17,12 @@ pub fn apply() -> Result<()> {
     if variable("ANYWARP_CACHE_URL").is_some() {
         report::note("warning: ANYWARP_CACHE_URL is ignored: this release has no shared cache");
     }
-    let Some(level) = variable("ANYWARP_LOG") else { return Ok(()) };
+    // The logger would report a closed standard error by panicking.
+    let logger = tracing_subscriber::fmt().with_writer(io::stderr).log_internal_errors(false);
+    let Some(level) = variable("ANYWARP_LOG") else {
+        logger.with_max_level(LevelFilter::WARN).event_format(PlainWarning).init();
+        return Ok(());
+    };
     let level = match level.to_string_lossy().to_ascii_lowercase().as_str() {
         "off" | "0" => return Ok(()),
         "error" => LevelFilter::ERROR,
@@ -27,10 +36,28 @@ pub fn apply() -> Result<()> {
             )));
         }
     };
-    let logger = tracing_subscriber::fmt().with_max_level(level).with_timer(uptime());
-    // The logger would report a closed standard error by panicking.
-    logger.with_writer(io::stderr).log_internal_errors(false).init();
+    logger.with_max_level(level).with_timer(uptime()).init();
     Ok(())
+}
+
+/// Shows an event as the command shows its own warnings.
+struct PlainWarning;
+
+impl<S, N> FormatEvent<S, N> for PlainWarning
+where
+    S: Subscriber + for<'a> LookupSpan<'a>,
+    N: for<'a> FormatFields<'a> + 'static,
+{
+    fn format_event(
+        &self,
+        context: &FmtContext<'_, S, N>,
+        mut out: Writer<'_>,
+        event: &Event<'_>,
+    ) -> fmt::Result {
+        out.write_str("warning: ")?;
+        context.format_fields(out.by_ref(), event)?;
+        writeln!(out)
+    }
 }
 
 pub fn asks_for_checking() -> bool {

@@ -3,11 +3,13 @@
 //! It ends with status 0, 1 (the input, build or launch failed) or 2 (usage), and with no other.
 
 mod arguments;
+mod callee;
 mod commands;
 mod environment;
 mod npy;
 mod number;
 mod output;
+mod printing;
 mod report;
 mod source;
 mod supervisor;
@@ -21,12 +23,14 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(name = "anywarp", version)]
 enum Command {
-    /// Compile a kernel and launch it
+    /// Compile a kernel and launch it, or call a host function
     Run(commands::run::Run),
     /// Compile kernels to a file
     Compile(commands::compile::Compile),
     /// List a source's kernels, parameters, globals and targets
     Inspect(commands::inspect::Inspect),
+    /// Show the time and the IR of each stage of a compilation
+    Stages(commands::stages::Stages),
     /// List what can run here, and why the rest can't
     Devices,
     /// Show or empty the cache of compiled code
@@ -60,6 +64,7 @@ fn execute() -> anyhow::Result<()> {
         Command::Run(run) => run.execute(),
         Command::Compile(compile) => compile.execute(),
         Command::Inspect(inspect) => inspect.execute(),
+        Command::Stages(stages) => stages.execute(),
         Command::Devices => commands::devices::execute(),
         Command::Cache(action) => action.execute(),
     }

@@ -22,8 +22,8 @@ const MAX_SYMBOLIC_LINKS: usize = 40;
 pub struct OutputId(usize);
 
 pub struct Outputs {
-    /// The file that the command compiles, which no output may replace.
-    source: Option<Metadata>,
+    /// The files that the command compiles, which no output may replace.
+    sources: Vec<Option<Metadata>>,
     outputs: Vec<Output>,
 }
 
@@ -42,15 +42,16 @@ enum Destination {
 }
 
 impl Outputs {
-    pub fn new(source: &Path) -> Self {
-        Self { source: fs::metadata(source).ok(), outputs: Vec::new() }
+    pub fn new(sources: impl IntoIterator<Item = impl AsRef<Path>>) -> Self {
+        let sources = sources.into_iter().map(|source| fs::metadata(source).ok()).collect();
+        Self { sources, outputs: Vec::new() }
     }
 
     /// Checks that `path` can be written, and that no other output is the same file.
     pub fn claim(&mut self, path: &Path) -> Result<OutputId> {
         let output = Output::check(path).with_context(|| cannot_write(path))?;
         ensure!(
-            !is_same_regular_file(&output.existing, &self.source),
+            !self.sources.iter().any(|source| is_same_regular_file(&output.existing, source)),
             "{}: it is the source file",
             cannot_write(path)
         );
@@ -248,7 +249,7 @@ mod tests {
         let directory = tempfile::tempdir().unwrap();
         let path = |name: &str| directory.path().join(name);
         fs::write(path("old"), "kept").unwrap();
-        let mut outputs = Outputs::new(&path("source"));
+        let mut outputs = Outputs::new([path("source")]);
         for name in ["old", "new", "blocked"] {
             let id = outputs.claim(&path(name)).unwrap();
             outputs.stage(id, |file| file.write_all(b"result")).unwrap();

@@ -1,6 +1,6 @@
-//! The source file and the options that `run`, `compile` and `inspect` share.
+//! The source file and the options that the commands share.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 use anywarp::{Language, Source};
@@ -11,7 +11,7 @@ use crate::report::not_in_this_release;
 #[derive(Args)]
 #[command(next_help_heading = "Source options")]
 pub struct SourceOptions {
-    /// The source: .cu, .hip, .cl, .ll or .bc
+    /// The source: .cu, .hip, .cl, .ll or .bc, or .c or .cpp for the host
     #[arg(help_heading = None::<&str>)]
     pub file: PathBuf,
     /// Define a macro
@@ -29,8 +29,12 @@ pub struct SourceOptions {
     /// Allow faster, less accurate floating-point arithmetic
     #[arg(long)]
     fast_math: bool,
-    #[arg(long, hide = true, value_name = "FILE")]
+    /// Link a library: a source, or an archive of bitcode (.a)
+    #[arg(long, value_name = "FILE")]
     link: Vec<PathBuf>,
+    /// Treat LLVM IR as plain functions for the host
+    #[arg(long)]
+    host: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -40,54 +44,78 @@ enum Dialect {
     #[value(name = "opencl")]
     OpenCl,
     LlvmIr,
+    C,
+    #[value(name = "c++", alias = "cpp")]
+    Cpp,
     #[value(hide = true)]
     Rust,
-    #[value(hide = true, name = "c", alias = "c++", alias = "cpp")]
-    Host,
     #[value(skip)]
     Bundle,
 }
 
 impl SourceOptions {
     pub fn read(&self) -> Result<Source> {
-        if !self.link.is_empty() {
-            return Err(not_in_this_release("--link"));
+        let main = self.language()?;
+        let mut source = self.read_file(&self.file, main, main)?;
+        for library in &self.link {
+            source = source.link(self.read_file(library, language(library, None, "")?, main)?);
         }
-        let mut source = Source::file_as(&self.file, self.language()?)?.fast_math(self.fast_math);
+        Ok(if self.host { source.for_host() } else { source })
+    }
+
+    pub fn files(&self) -> impl Iterator<Item = &PathBuf> {
+        [&self.file].into_iter().chain(&self.link)
+    }
+
+    pub fn language(&self) -> Result<Language> {
+        language(&self.file, self.language, "; name one with --language")
+    }
+
+    pub fn is_for_host(&self) -> Result<bool> {
+        Ok(self.host || matches!(self.language()?, Language::C | Language::Cpp))
+    }
+
+    fn read_file(&self, path: &Path, language: Language, main: Language) -> Result<Source> {
+        let mut source = Source::file_as(path, language)?.fast_math(self.fast_math);
+        if language == Language::LlvmIr && main != language {
+            return Ok(source);
+        }
         for define in &self.defines {
             let (name, value) = define.split_once('=').unwrap_or((define, "1"));
             source = source.define(name, value);
         }
         source = self.include_directories.iter().fold(source, Source::include_directory);
-        Ok(self.standard.iter().fold(source, Source::standard))
+        Ok(self.standard.iter().filter(|_| language == main).fold(source, Source::standard))
     }
+}
 
-    pub fn language(&self) -> Result<Language> {
-        let extension = self.file.extension().unwrap_or_default().to_ascii_lowercase();
-        let file = self.file.display();
-        let dialect = match (self.language, extension.to_str()) {
-            (Some(dialect), _) => dialect,
-            (_, Some("cu")) => Dialect::Cuda,
-            (_, Some("hip")) => Dialect::Hip,
-            (_, Some("cl")) => Dialect::OpenCl,
-            (_, Some("ll" | "bc")) => Dialect::LlvmIr,
-            (_, Some("rs")) => Dialect::Rust,
-            (_, Some("c" | "cc" | "cpp" | "cxx")) => Dialect::Host,
-            (_, Some("awb")) => Dialect::Bundle,
-            _ => bail!(
-                "cannot tell the language of {file}: its name does not end in .cu, .hip, .cl, .ll \
-                 or .bc; name one with --language"
-            ),
-        };
-        let feature = match dialect {
-            Dialect::Cuda => return Ok(Language::Cuda),
-            Dialect::Hip => return Ok(Language::Hip),
-            Dialect::OpenCl => return Ok(Language::OpenCl),
-            Dialect::LlvmIr => return Ok(Language::LlvmIr),
-            Dialect::Rust => "compiling Rust kernels",
-            Dialect::Host => "compiling host C and C++ (for device code, give --language)",
-            Dialect::Bundle => "reading bundles",
-        };
-        bail!("{file}: {}", not_in_this_release(feature))
-    }
+fn language(path: &Path, named: Option<Dialect>, advice: &str) -> Result<Language> {
+    let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
+    let file = path.display();
+    let dialect = match (named, extension.to_str()) {
+        (Some(dialect), _) => dialect,
+        (_, Some("cu")) => Dialect::Cuda,
+        (_, Some("hip")) => Dialect::Hip,
+        (_, Some("cl")) => Dialect::OpenCl,
+        (_, Some("ll" | "bc" | "a")) => Dialect::LlvmIr,
+        (_, Some("c")) => Dialect::C,
+        (_, Some("cc" | "cpp" | "cxx")) => Dialect::Cpp,
+        (_, Some("rs")) => Dialect::Rust,
+        (_, Some("awb")) => Dialect::Bundle,
+        _ => bail!(
+            "cannot tell the language of {file}: its name does not end in .cu, .hip, .cl, .ll, \
+             .bc, .a, .c or .cpp{advice}"
+        ),
+    };
+    let feature = match dialect {
+        Dialect::Cuda => return Ok(Language::Cuda),
+        Dialect::Hip => return Ok(Language::Hip),
+        Dialect::OpenCl => return Ok(Language::OpenCl),
+        Dialect::LlvmIr => return Ok(Language::LlvmIr),
+        Dialect::C => return Ok(Language::C),
+        Dialect::Cpp => return Ok(Language::Cpp),
+        Dialect::Rust => "compiling Rust kernels",
+        Dialect::Bundle => "reading bundles",
+    };
+    bail!("{file}: {}", not_in_this_release(feature))
 }

@@ -18,7 +18,7 @@ use anyhow::{Context, Result, bail};
 const INTERRUPTIONS: [c_int; 4] = [libc::SIGINT, libc::SIGTERM, libc::SIGHUP, libc::SIGQUIT];
 
 /// A notice to the parent is one of these bytes, its text, and a NUL.
-const KERNEL: u8 = b'k';
+const SUSPECT: u8 = b'k';
 const TEMPORARY: u8 = b't';
 const COMMITTING: u8 = b'c';
 
@@ -52,9 +52,10 @@ pub unsafe fn supervise(work: impl FnOnce() -> ExitCode) -> Result<ExitCode> {
     }
 }
 
-/// Blames any later crash on this kernel. Memory that it damages may fail long after the launch.
-pub fn blame_kernel(name: &str) {
-    notify(KERNEL, name.as_bytes());
+/// Blames any later crash on this code of the user's, or on anywarp if there is none. Memory that a
+/// kernel damages may fail long after the launch.
+pub fn blame(suspect: Option<&str>) {
+    notify(SUSPECT, suspect.unwrap_or_default().as_bytes());
 }
 
 /// Removes the file at `path`, if it is still there, when the work ends abruptly.
@@ -113,10 +114,11 @@ fn watch(child: libc::pid_t, mut pipe: PipeReader) -> Result<ExitCode> {
         return Ok(ExitCode::from(code as u8));
     }
 
-    let (mut kernel, mut outputs) = (None, "no output file was changed");
+    let (mut suspect, mut outputs) = (None, "no output file was changed");
     for notice in notices.split(|&byte| byte == 0) {
         match notice {
-            [KERNEL, name @ ..] => kernel = Some(String::from_utf8_lossy(name)),
+            [SUSPECT] => suspect = None,
+            [SUSPECT, name @ ..] => suspect = Some(String::from_utf8_lossy(name)),
             [TEMPORARY, path @ ..] => drop(std::fs::remove_file(OsStr::from_bytes(path))),
             [COMMITTING] => outputs = "some output files may have been replaced",
             _ => {}
@@ -128,12 +130,12 @@ fn watch(child: libc::pid_t, mut pipe: PipeReader) -> Result<ExitCode> {
         // SAFETY: `raise` has no preconditions.
         unsafe { libc::raise(signal) };
     }
-    match (status.signal(), kernel) {
+    match (status.signal(), suspect) {
         (Some(libc::SIGKILL | libc::SIGXCPU), _) => {
             bail!("anywarp was killed ({status}), perhaps at a limit on memory or time; {outputs}")
         }
         (_, Some(name)) => bail!(
-            "kernel `{name}` crashed ({status}), most likely on an invalid memory access such as a \
+            "{name} crashed ({status}), most likely on an invalid memory access such as a \
              null pointer or an index outside its array; {outputs}"
         ),
         (_, None) => bail!("anywarp crashed ({status}): out of memory, or a bug in it; {outputs}"),

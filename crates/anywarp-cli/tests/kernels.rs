@@ -1,10 +1,14 @@
 //! Runs every file in `kernels/` as its comments say: on each CPU level that the host has, with the
-//! image for the block's shape and with the general one. Adding a test means adding a file.
+//! image for the block's shape, with the general one, and again from the cache. Adding a test means
+//! adding a file. `{libraries}` stands for the folder `kernels/libraries`.
 //!
 //! ```text
 //! // run: --kernel NAME --grid 1 --block 8 -- zeros:8     what follows `anywarp run FILE`
 //! // expect: out = 7 0*3 1..4                             a printed array: 7 0 0 0 1 2 3 4
 //! // expect: out ~ 1e-6 = 0.1 0.2                         the same, within a relative error
+//! // prints: TEXT                                         the next line that printf gives
+//! // prints-in-any-order: TEXT                            the same, with all lines compared sorted
+//! // warning: TEXT                                        TEXT on standard error
 //! // error: TEXT                                          status 1, and TEXT in the message
 //! //     a line that is indented continues the one above
 //! ```
@@ -24,9 +28,13 @@ use libtest_mimic::{Arguments, Failed, Trial};
 
 use support::{Outcome, Sandbox};
 
+#[derive(Default)]
 struct Run {
     line: String,
     arrays: Vec<Expected>,
+    lines: Vec<String>,
+    any_order: bool,
+    warnings: Vec<String>,
     errors: Vec<String>,
 }
 
@@ -41,7 +49,7 @@ fn main() -> ExitCode {
     let mut trials = Vec::new();
     for entry in fs::read_dir(directory).unwrap() {
         let path = entry.unwrap().path();
-        for level in cpu_levels() {
+        for level in cpu_levels().filter(|_| path.is_file()) {
             let name = format!("{}::{level}", path.file_name().unwrap().display());
             let options = Options::new().cpu_level(&level);
             let missing = Device::open_with("cpu", &options).is_err();
@@ -67,19 +75,27 @@ fn test_file(path: &Path, level: &str) -> Result<(), Failed> {
     let mut failures = Vec::new();
     for run in parse(&fs::read_to_string(path)?) {
         let mut results = Vec::new();
-        for specialize in ["on", "off"] {
+        let libraries = path.with_file_name("libraries").display().to_string();
+        let words = shlex::split(&run.line).ok_or("unmatched quote")?;
+        for (specialize, is_warm) in [("on", false), ("off", false), ("on", true)] {
             let mut command = sandbox.command("run");
-            command.arg(path).args(shlex::split(&run.line).ok_or("unmatched quote")?);
+            command.arg(path).args(words.iter().map(|it| it.replace("{libraries}", &libraries)));
+            command.env("ANYWARP_LOG", "info");
             command.env("ANYWARP_CPU_LEVEL", level).env("ANYWARP_SPECIALIZE", specialize);
-            match run.check(&Outcome::of(&mut command)) {
+            let outcome = Outcome::of(&mut command);
+            // A failed build is not cached.
+            if is_warm && run.errors.is_empty() && outcome.stderr.contains("compiled job=") {
+                failures.push(format!("{}\n  missed the cache: {}", run.line, outcome.stderr));
+            }
+            match run.check(&outcome) {
                 Ok(printed) => results.push(printed),
                 Err(why) => {
                     failures.push(format!("{}\n  specialize {specialize}: {why}", run.line))
                 }
             }
         }
-        if matches!(&results[..], [specialized, general] if specialized != general) {
-            failures.push(format!("{}\n  the two images differ: {results:?}", run.line));
+        if results.windows(2).any(|pair| pair[0] != pair[1]) {
+            failures.push(format!("{}\n  the runs differ: {results:?}", run.line));
         }
     }
     if failures.is_empty() { Ok(()) } else { Err(failures.join("\n").into()) }
@@ -99,16 +115,23 @@ fn parse(source: &str) -> Vec<Run> {
     for (key, value) in lines.iter().filter_map(|line| line.split_once(": ")) {
         let misplaced = "a `run:` line should come first";
         match key {
-            "run" => runs.push(Run { line: value.into(), arrays: Vec::new(), errors: Vec::new() }),
+            "run" => runs.push(Run { line: value.into(), ..Run::default() }),
             "expect" => runs.last_mut().expect(misplaced).arrays.push(Expected::parse(value)),
+            "prints" | "prints-in-any-order" => {
+                let run = runs.last_mut().expect(misplaced);
+                run.lines.push(value.into());
+                run.any_order |= key != "prints";
+            }
+            "warning" => runs.last_mut().expect(misplaced).warnings.push(value.into()),
             "error" => runs.last_mut().expect(misplaced).errors.push(value.into()),
             _ => assert!(key.contains(' '), "unknown directive `{key}:`"),
         }
     }
     assert!(!runs.is_empty(), "the file has no `run:` line");
     for run in &runs {
-        let has_one_kind = run.arrays.is_empty() != run.errors.is_empty();
-        assert!(has_one_kind, "`{}` needs either `expect:` or `error:` lines", run.line);
+        let counts = (run.arrays.len(), run.errors.len(), run.lines.len());
+        let is_sound = matches!(counts, (1.., 0, _) | (0, 1.., _) | (0, 0, 1..));
+        assert!(is_sound, "`{}` needs `expect:` or `error:` lines, or only `prints:`", run.line);
     }
     runs
 }
@@ -120,8 +143,19 @@ impl Run {
         if outcome.status.code() != Some(status) {
             return Err(format!("{}: {}{}", outcome.status, outcome.stdout, outcome.stderr));
         }
-        if let Some(text) = self.errors.iter().find(|text| !outcome.stderr.contains(*text)) {
+        let mut texts = self.errors.iter().chain(&self.warnings);
+        if let Some(text) = texts.find(|text| !outcome.stderr.contains(*text)) {
             return Err(format!("no `{text}` in: {}", outcome.stderr));
+        }
+        let is_array = |line: &&str| line.contains(" = [") && line.ends_with(']');
+        let mut printed: Vec<_> = outcome.stdout.lines().filter(|line| !is_array(line)).collect();
+        let mut expected: Vec<_> = self.lines.iter().map(String::as_str).collect();
+        if self.any_order {
+            printed.sort_unstable();
+            expected.sort_unstable();
+        }
+        if printed != expected {
+            return Err(format!("printed {printed:#?}, not {expected:#?}"));
         }
         self.arrays.iter().map(|array| array.check(&outcome.stdout)).collect()
     }

@@ -66,8 +66,8 @@ pub trait Device: Send + Sync {
     fn stream(&self) -> Result<Box<dyn Stream>, Error>;
 }
 
-/// An allocation on a device, freed when it is dropped. Its methods never race with each other; that
-/// a kernel does not is for the kernel's launcher to ensure.
+/// An allocation on a device, freed when it is dropped. Its methods never race with each other;
+/// whoever launches a kernel ensures that it does not race with them.
 pub trait Memory: Send + Sync {
     /// The address that kernels use.
     fn address(&self) -> u64;

@@ -87,7 +87,7 @@ impl Compiler {
     }
 
     /// How many jobs have missed the cache and gone to the compiler process. A source is one job,
-    /// and so is each library and each variant of a kernel; 0 means that everything so far was a hit.
+    /// and so is each library and each variant of a kernel. It is 0 while all have been hits.
     pub fn compilations(&self) -> u64 {
         self.0.compilations.load(Ordering::Relaxed)
     }

@@ -117,7 +117,7 @@ impl UntypedFunction {
     /// As for [`call`](Self::call).
     unsafe fn call_list(&self, arguments: &[Argument<'_>]) -> Result<u64> {
         let prototype = self.prototype()?;
-        let layout = layout(self.declaration(), prototype);
+        let layout = layout(self.declaration());
         let packed = packing::pack(&self.module.0.device, &layout, arguments, 0)?;
         Argument::wait_for_buffers(arguments)?;
         let slots = packed.bytes.chunks(SLOT_BYTES as usize);
@@ -154,20 +154,17 @@ impl UntypedFunction {
 const SLOT_BYTES: u64 = 16;
 
 /// The function's parameters as a kernel's, each in a slot, so that one set of checks serves both.
-fn layout(function: &HostFunction, prototype: &anywarp_core::Prototype) -> Signature {
-    let parameter = |(slot, &ty): (u64, &ValueType)| anywarp_core::Parameter {
-        name: String::new(),
-        type_name: ty.to_string(),
-        ty: type_of(ty),
+fn layout(function: &HostFunction) -> Signature {
+    let parameter = |(slot, declared): (u64, &anywarp_core::Parameter)| anywarp_core::Parameter {
         offset: slot * SLOT_BYTES,
-        align: type_of(ty).size(),
+        ..declared.clone()
     };
     Signature {
         name: function.name.clone(),
         symbol: function.symbol.clone(),
         location: function.location.clone(),
-        parameters: (0..).zip(&prototype.parameters).map(parameter).collect(),
-        argument_bytes: prototype.parameters.len() as u64 * SLOT_BYTES,
+        parameters: (0..).zip(&function.parameters).map(parameter).collect(),
+        argument_bytes: function.parameters.len() as u64 * SLOT_BYTES,
         required_block: None,
         max_block_threads: None,
     }
@@ -190,7 +187,7 @@ impl FunctionSignature {
             symbol: function.symbol.clone(),
             location: function.location.as_ref().map(Location::new),
             type_name: function.type_name.clone(),
-            parameters: prototype.map(|it| crate::Signature::new(&layout(function, it)).parameters),
+            parameters: prototype.map(|_| crate::Signature::new(&layout(function)).parameters),
             result: prototype.and_then(|it| it.result).map(|ty| Type::new(&type_of(ty))),
         }
     }

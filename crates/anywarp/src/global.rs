@@ -3,7 +3,7 @@
 use std::any::type_name;
 use std::ops::Range;
 
-use anywarp_core::{Access, Global, StateLayout, Type};
+use anywarp_core::{Access, Domain, Global, StateLayout, Type, Unit};
 
 use crate::lookup::{self, Named};
 use crate::packing::elements_agree;
@@ -14,17 +14,13 @@ pub(crate) fn visible(state: &StateLayout) -> impl Iterator<Item = &Global> {
 }
 
 /// Where the variable lies in the state.
-pub(crate) fn readable<T: Element>(state: &StateLayout, name: &str) -> Result<Range<usize>> {
-    find::<T>(state, name).map(place)
+pub(crate) fn readable<T: Element>(unit: &Unit, name: &str) -> Result<Range<usize>> {
+    find::<T>(unit, name).map(place)
 }
 
 /// The same, for a variable that takes `len` elements.
-pub(crate) fn writable<T: Element>(
-    state: &StateLayout,
-    name: &str,
-    len: usize,
-) -> Result<Range<usize>> {
-    let global = find::<T>(state, name)?;
+pub(crate) fn writable<T: Element>(unit: &Unit, name: &str, len: usize) -> Result<Range<usize>> {
+    let global = find::<T>(unit, name)?;
     let wanted = global.size / size_of::<T>() as u64;
     if global.access == Access::ReadOnly {
         return Err(refuse(global, "which is const".into()));
@@ -36,9 +32,14 @@ pub(crate) fn writable<T: Element>(
     Ok(place(global))
 }
 
-fn find<'a, T: Element>(state: &'a StateLayout, name: &str) -> Result<&'a Global> {
+fn find<'a, T: Element>(unit: &'a Unit, name: &str) -> Result<&'a Global> {
     const { assert!(size_of::<T>() > 0, "a variable's elements must have a size") };
-    let globals: Vec<_> = visible(state).collect();
+    if unit.domain == Domain::Host {
+        let message =
+            format!("cannot reach `{name}`: host code gives its variables through functions");
+        return Err(Error::new(ErrorKind::Unsupported, message));
+    }
+    let globals: Vec<_> = visible(&unit.state).collect();
     let global = globals[lookup::find(&globals, name)?];
     let size = size_of::<T>() as u64;
     let fits = match T::SCALAR {

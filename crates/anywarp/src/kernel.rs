@@ -96,7 +96,7 @@ impl Kernel {
     /// the arguments are checked first. Launches on one device from several threads take turns,
     /// and this waits for the queued work that uses its buffers or its module's state.
     ///
-    /// After an [`ErrorKind::Fault`], buffers and globals hold whatever was written before it.
+    /// After a [`Fault`](crate::Fault), buffers and globals hold whatever was written before it.
     ///
     /// # Safety
     ///

@@ -103,7 +103,7 @@ impl Module {
     /// `T` must be made of the variable's scalar type, ignoring signedness, or have the size of its
     /// struct. A pointer is a `u64`, and `u8` gives the bytes of any variable.
     pub fn read_global<T: Element>(&self, name: &str) -> Result<Vec<T>> {
-        let place = global::readable::<T>(&self.0.program.unit().state, name)?;
+        let place = global::readable::<T>(self.0.program.unit(), name)?;
         let mut elements = Vec::new();
         self.0.with_state_alone(|state| {
             state.memory().read(place, &mut |bytes| elements = bytemuck::pod_collect_to_vec(bytes))
@@ -114,7 +114,7 @@ impl Module {
     /// Replaces the whole value of a variable that is not `const`, with the checks and the waiting
     /// of [`read_global`](Self::read_global).
     pub fn write_global<T: Element>(&self, name: &str, elements: &[T]) -> Result<()> {
-        let place = global::writable::<T>(&self.0.program.unit().state, name, elements.len())?;
+        let place = global::writable::<T>(self.0.program.unit(), name, elements.len())?;
         let value = bytemuck::cast_slice(elements);
         self.0.with_state_alone(|state| {
             state.memory().modify(place, &mut |bytes| bytes.copy_from_slice(value))

@@ -117,7 +117,11 @@ pub(crate) fn elements_agree(given: Scalar, wanted: Scalar) -> bool {
         || (same_kind(given, Scalar::U16) && matches!(wanted, Scalar::F16 | Scalar::BF16))
 }
 
-fn array_fits(given: Option<Scalar>, wanted: Option<Scalar>, pointee_align: u64) -> bool {
+pub(crate) fn array_fits(
+    given: Option<Scalar>,
+    wanted: Option<Scalar>,
+    pointee_align: u64,
+) -> bool {
     let Some(wanted) = wanted else { return true };
     // The alignment tells `char*`, which is C's pointer to raw memory, from `char4*`.
     let is_char_pointer = same_kind(wanted, Scalar::I8) && pointee_align <= 1;

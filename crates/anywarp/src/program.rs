@@ -83,7 +83,7 @@ impl Program {
         &self.0.warnings
     }
 
-    /// Compiles the named kernel, or the whole source, to general code that is right for any launch.
+    /// Compiles the named kernel, or the whole source, to code that is right for any launch.
     pub fn compile(&self, target: &Target, kernel: Option<&str>, emit: Emit) -> Result<Compiled> {
         let entries = entries(self.unit(), kernel)?;
         let target = target.resolve(self.0.compiler.host_level())?;

@@ -35,10 +35,10 @@ pub struct Stage {
 }
 
 impl Compiler {
-    /// Compiles the named kernel, or the whole source, as [`Program::compile`](crate::Program::compile)
-    /// would, and describes each stage. Only libraries come from the cache.
+    /// Compiles the named kernel, or the whole source, to general code, and describes each stage.
+    /// Only libraries come from the cache.
     ///
-    /// An error in the source is in [`Reflection::assembly`], so that the stages before it are seen.
+    /// An error in the source is in [`Reflection::assembly`], beside the stages before it.
     pub fn reflect(
         &self,
         source: Source,

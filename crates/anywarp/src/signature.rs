@@ -4,6 +4,7 @@
 
 use std::fmt;
 
+use crate::packing::array_fits;
 use crate::{Location, Scalar};
 
 /// A kernel's name and parameters. It displays as a declaration: `saxpy(int n, float *y)`.
@@ -52,6 +53,8 @@ pub enum Type {
         /// The scalar that the pointee is made of: `F32` for `float*` and `float4*`. `None` for
         /// `void`, structs, pointers and unknown pointees.
         element: Option<Scalar>,
+        /// The pointee's alignment, or 1 if that is unknown.
+        pointee_align: u64,
         /// The pointee is `const`, or in the constant address space.
         read_only: bool,
     },
@@ -160,7 +163,9 @@ impl Type {
         };
         match *ty {
             Core::Scalar(scalar) => Self::Scalar(scalar),
-            Core::Pointer { element, read_only, .. } => Self::Pointer { element, read_only },
+            Core::Pointer { element, pointee_align, read_only } => {
+                Self::Pointer { element, pointee_align, read_only }
+            }
             Core::Local { .. } => Self::Local {},
             Core::Vector { element, count, size } => Self::Vector { element, count, size },
             Core::Array { ref element, count } => {
@@ -171,6 +176,12 @@ impl Type {
                 Self::Struct { fields, size }
             }
         }
+    }
+
+    /// Whether this is a pointer that a buffer made of `given` fits, as a launch would decide.
+    pub fn takes_array_of(&self, given: Option<Scalar>) -> bool {
+        let Self::Pointer { element, pointee_align, .. } = *self else { return false };
+        array_fits(given, element, pointee_align)
     }
 
     /// The bytes that a parameter or field of this type takes.

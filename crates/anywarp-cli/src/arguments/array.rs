@@ -76,13 +76,9 @@ impl Array {
 
 /// A launch checks its buffers too, but only after files are read, and not those inside a struct.
 fn check_fit(dtype: &Dtype, pointer: &Type) -> Result<()> {
-    use Scalar::{BF16, F16, I8, I16, U8, U16};
     let &Type::Pointer { element: Some(wanted), .. } = pointer else { return Ok(()) };
-    let fits = match (wanted, dtype.scalar) {
-        (I8 | U8, _) | (F16 | BF16, Some(I16 | U16)) => true,
-        (_, given) => given.map(number::unsigned) == Some(number::unsigned(wanted)),
-    };
-    let as_bits = if wanted == BF16 { " (as uint16)" } else { "" };
+    let fits = pointer.takes_array_of(dtype.scalar);
+    let as_bits = if wanted == Scalar::BF16 { " (as uint16)" } else { "" };
     ensure!(fits, "it needs an array of {}{as_bits}, not of {}", wanted.name(), dtype.name);
     Ok(())
 }

@@ -9,8 +9,9 @@ use std::io::{self, Write};
 use std::os::unix::ffi::OsStrExt;
 
 use anyhow::{Context, Error, Result, anyhow, bail, ensure};
-use anywarp::{Argument, Device, Language, Scalar, Signature, Type};
+use anywarp::{Argument, Device, Language, Scalar, Type};
 
+use crate::callee::Callee;
 use crate::output::Outputs;
 use crate::{number, report};
 use array::Array;
@@ -38,22 +39,23 @@ impl Arguments {
     /// Reads the input files into buffers, and claims the output files.
     pub fn read(
         texts: &[OsString],
-        kernel: &Signature,
+        callee: &Callee,
         language: Language,
         device: &Device,
         outputs: &mut Outputs,
     ) -> Result<Self> {
-        let (needed, given) = (kernel.parameters.len(), texts.len());
+        let parameters = callee.parameters()?;
+        let (needed, given) = (parameters.len(), texts.len());
         let plural = if needed == 1 { "" } else { "s" };
         ensure!(
             given == needed,
-            "`{kernel}` takes {needed} argument{plural} after `--`, not {given}"
+            "`{callee}` takes {needed} argument{plural} after `--`, not {given}"
         );
 
         let signless = language == Language::LlvmIr;
         let mut builder = Builder { device, outputs, signless, arrays: Vec::new() };
         let mut values = Vec::new();
-        for (index, (text, parameter)) in texts.iter().zip(&kernel.parameters).enumerate() {
+        for (index, (text, parameter)) in texts.iter().zip(parameters).enumerate() {
             let name = match parameter.name.as_str() {
                 "" => format!("arg{index}"),
                 name => name.into(),

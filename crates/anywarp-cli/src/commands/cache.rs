@@ -25,6 +25,7 @@ impl Action {
             writeln!(out, "directory: {}", cache.directory().display())?;
             writeln!(out, "units{suffix}: {}", stats.units)?;
             writeln!(out, "images{suffix}: {}", stats.images)?;
+            writeln!(out, "libraries{suffix}: {}", stats.libraries)?;
             writeln!(out, "bytes{suffix}: {}", stats.bytes)
         })
     }

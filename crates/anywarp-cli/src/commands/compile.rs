@@ -55,12 +55,14 @@ impl Compile {
             return Err(not_in_this_release("writing a bundle, which several targets need,"));
         };
         let source = self.source.read()?;
-        let mut outputs = Outputs::new(&self.source.file);
+        let mut outputs = Outputs::new(self.source.files());
         let output = outputs.claim(&self.output)?;
 
         let program = Compiler::new(&Options::new())?.build(source)?;
         report::warnings(program.warnings());
-        ensure!(!program.kernels().is_empty(), "{} defines no kernel", self.source.file.display());
+        let is_empty = program.kernels().is_empty() && program.functions().is_empty();
+        let what = if self.source.is_for_host()? { "function" } else { "kernel" };
+        ensure!(!is_empty, "{} defines no {what}", self.source.file.display());
         let compiled = program.compile(target, self.kernel.as_deref(), emit)?;
         report::warnings(&compiled.warnings);
         outputs.stage(output, |file| file.write_all(&compiled.code))?;

@@ -3,7 +3,10 @@
 use std::io::{self, Write};
 
 use anyhow::Result;
-use anywarp::{Compiler, Field, Options, Parameter, Program, Scalar, Signature, Target, Type};
+use anywarp::{
+    Compiler, Field, FunctionSignature, Global, Options, Parameter, Program, Scalar, Signature,
+    Target, Type,
+};
 use clap::Args;
 use serde_json::{Value, json};
 
@@ -36,7 +39,7 @@ fn target_names() -> Vec<String> {
 }
 
 fn write_text(out: &mut dyn Write, program: &Program) -> io::Result<()> {
-    if program.kernels().is_empty() {
+    if program.kernels().is_empty() && program.functions().is_empty() {
         writeln!(out, "no kernels")?;
     }
     for kernel in program.kernels() {
@@ -54,17 +57,23 @@ fn write_text(out: &mut dyn Write, program: &Program) -> io::Result<()> {
             writeln!(out, "  at most {threads} threads in a block")?;
         }
     }
+    for function in program.functions() {
+        writeln!(out, "function {function}")?;
+        if function.symbol != function.name {
+            writeln!(out, "  symbol {}", function.symbol)?;
+        }
+    }
     for global in program.globals() {
-        writeln!(out, "global {} ({} bytes)", global.name, global.size)?;
+        writeln!(out, "global {} ({} bytes): {}", global.name, global.size, global.type_name)?;
     }
     writeln!(out, "targets {}", target_names().join(" "))
 }
 
 fn program_json(program: &Program) -> Value {
-    let globals = program.globals().iter().map(|it| json!({"name": it.name, "size": it.size}));
     json!({
         "kernels": program.kernels().iter().map(kernel_json).collect::<Value>(),
-        "globals": globals.collect::<Value>(),
+        "functions": program.functions().iter().map(function_json).collect::<Value>(),
+        "globals": program.globals().iter().map(global_json).collect::<Value>(),
         "targets": target_names(),
     })
 }
@@ -77,6 +86,26 @@ fn kernel_json(kernel: &Signature) -> Value {
         "parameters": kernel.parameters.iter().map(parameter_json).collect::<Value>(),
         "required_block": kernel.required_block,
         "max_block_threads": kernel.max_block_threads,
+    })
+}
+
+fn function_json(function: &FunctionSignature) -> Value {
+    json!({
+        "name": function.name,
+        "symbol": function.symbol,
+        "location": function.location.as_ref().map(|at| json!({"file": at.file, "line": at.line})),
+        "type": function.type_name,
+    })
+}
+
+fn global_json(global: &Global) -> Value {
+    json!({
+        "name": global.name,
+        "symbol": global.symbol,
+        "type": global.type_name,
+        "size": global.size,
+        "read_only": global.read_only,
+        "layout": layout_json(&global.ty),
     })
 }
 

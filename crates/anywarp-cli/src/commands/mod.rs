@@ -5,3 +5,4 @@ pub mod compile;
 pub mod devices;
 pub mod inspect;
 pub mod run;
+pub mod stages;

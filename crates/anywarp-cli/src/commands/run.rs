@@ -5,12 +5,14 @@ use std::io::{self, BufWriter, IsTerminal, Write};
 use std::time::Instant;
 
 use anyhow::{Context, Result};
-use anywarp::{Device, Extent, Kernel, Launch};
+use anywarp::{Device, Extent, Launch, Options};
 use clap::Args;
 
 use crate::arguments::Arguments;
+use crate::callee::Callee;
 use crate::output::Outputs;
-use crate::report::{self, not_in_this_release};
+use crate::printing::{self, Diversion};
+use crate::report::{self, not_in_this_release, usage};
 use crate::source::SourceOptions;
 use crate::{environment, supervisor};
 
@@ -32,25 +34,31 @@ Example:
 #[derive(Args)]
 #[command(after_help = ARGUMENT_FORMS)]
 pub struct Run {
-    /// The kernel's name, or its symbol
-    #[arg(long, value_name = "NAME")]
+    /// The name or symbol of the kernel, or of the host function
+    #[arg(long, visible_alias = "function", value_name = "NAME")]
     kernel: String,
-    /// How many blocks to run
+    /// How many blocks to run; a kernel needs this and --block
     #[arg(long, value_name = "X[,Y[,Z]]", value_parser = extent, allow_hyphen_values = true)]
-    grid: Extent,
+    grid: Option<Extent>,
     /// How many threads each block has
     #[arg(long, value_name = "X[,Y[,Z]]", value_parser = extent, allow_hyphen_values = true)]
-    block: Extent,
+    block: Option<Extent>,
     /// Dynamic shared memory per block
     #[arg(long, value_name = "BYTES", default_value_t = 0, allow_negative_numbers = true)]
     shared: usize,
+    /// The size of the heap for malloc and new [default: 8 MiB]
+    #[arg(long, value_name = "BYTES", allow_negative_numbers = true)]
+    heap: Option<usize>,
+    /// Room for one launch's printf calls [default: 8 MiB]
+    #[arg(long, value_name = "BYTES", allow_negative_numbers = true)]
+    printf_buffer: Option<usize>,
     /// Where to run; see `anywarp devices`
     #[arg(long, default_value = "cpu")]
     device: String,
     /// After the launch that gives the results, time N more
     #[arg(long, value_name = "N", default_value_t = 0, allow_negative_numbers = true)]
     repeat: u32,
-    /// Print only the times, as JSON, on standard output
+    /// Print only the times, as JSON, on standard output, and move the rest to standard error
     #[arg(long)]
     json: bool,
     #[arg(long = "const", hide = true, value_name = "INDEX|NAME")]
@@ -78,37 +86,66 @@ impl Run {
     }
 
     fn launch_and_stage(&self) -> Result<Outputs> {
+        let launch = self.launch()?;
         let source = self.source.read()?;
-        let launch = Launch::new(self.grid, self.block).shared_bytes(self.shared);
+        let diversion = (self.json && launch.is_none()).then(Diversion::begin).transpose()?;
 
         let opened = Instant::now();
-        let device = Device::open(&self.device)?;
-        let module = device.load(source)?;
-        report::warnings(module.program().warnings());
-        let kernel = module.kernel(&self.kernel)?;
-        kernel.prepare(launch)?;
+        let device = Device::open_with(&self.device, &self.options())?;
+        let program = device.compiler().build(source)?;
+        report::warnings(program.warnings());
+        supervisor::blame(Some("a constructor"));
+        let module = device.load_program(&program)?;
+        supervisor::blame(None);
+        let callee = Callee::prepare(&module, &self.kernel, launch)?;
         let compile_ms = milliseconds_since(opened);
-        report::warnings(&kernel.warnings());
+        report::warnings(module.warnings());
+        callee.report_warnings();
 
-        let mut outputs = Outputs::new(&self.source.file);
+        let mut outputs = Outputs::new(self.source.files());
         let language = self.source.language()?;
-        let arguments =
-            Arguments::read(&self.arguments, kernel.signature(), language, &device, &mut outputs)?;
+        let arguments = Arguments::read(&self.arguments, &callee, language, &device, &mut outputs)?;
         let list = arguments.list();
-        supervisor::blame_kernel(&kernel.signature().name);
-        timed_launch(&kernel, launch, &list)?;
+        supervisor::blame(Some(&callee.subject()));
+        let result = callee.finish_call(callee.call(&list)?)?;
         arguments.warn_of_overruns()?;
         arguments.stage(&mut outputs)?;
-        self.print_arrays(&arguments)?;
+        self.print_results(&arguments, result)?;
 
         let launch_ms = (1..=self.repeat).map(|count| {
-            timed_launch(&kernel, launch, &list).with_context(|| format!("timed launch {count}"))
+            let started = Instant::now();
+            callee.call(&list).with_context(|| format!("timed launch {count}"))?;
+            Ok(milliseconds_since(started))
         });
         let launch_ms = launch_ms.collect::<Result<_>>()?;
         let times =
             Times { compile_ms, cache_hit: device.compiler().compilations() == 0, launch_ms };
+        supervisor::blame(Some(&format!("{} or a destructor", callee.subject())));
+        device.close()?;
+        printing::flush_c_streams()?;
+        drop(diversion);
         report::print(|out| if self.json { times.write_json(out) } else { times.write_text(out) })?;
         Ok(outputs)
+    }
+
+    /// `None` for a host function.
+    fn launch(&self) -> Result<Option<Launch>> {
+        if self.source.is_for_host()? {
+            let ones = [Extent::from(1), Extent::from([1; 2]), Extent::from([1; 3])];
+            let is_single = self.grid.iter().chain(&self.block).all(|size| ones.contains(size));
+            return (is_single && self.shared == 0).then_some(None).ok_or_else(|| {
+                usage("a host function is called once, so it takes no --grid, --block or --shared")
+            });
+        }
+        let (grid, block) =
+            self.grid.zip(self.block).ok_or_else(|| usage("a kernel needs --grid and --block"))?;
+        Ok(Some(Launch::new(grid, block).shared_bytes(self.shared)))
+    }
+
+    fn options(&self) -> Options {
+        let options = Options::new().on_print(printing::sink(self.json));
+        let options = self.heap.into_iter().fold(options, Options::heap_bytes);
+        self.printf_buffer.into_iter().fold(options, Options::printf_bytes)
     }
 
     fn refuse_later_features(&self) -> Result<()> {
@@ -121,12 +158,16 @@ impl Run {
         wanted.map_or(Ok(()), |(_, name)| Err(not_in_this_release(name)))
     }
 
-    fn print_arrays(&self, arguments: &Arguments) -> Result<()> {
+    fn print_results(&self, arguments: &Arguments, result: Option<String>) -> Result<()> {
+        let print = |out: &mut dyn Write, abridge| {
+            arguments.print(out, abridge)?;
+            result.iter().try_for_each(|line| writeln!(out, "{line}"))
+        };
         if !self.json {
-            return report::print(|out| arguments.print(out, io::stdout().is_terminal()));
+            return report::print(|out| print(out, io::stdout().is_terminal()));
         }
         let mut stderr = BufWriter::new(io::stderr());
-        let printed = arguments.print(&mut stderr, io::stderr().is_terminal());
+        let printed = print(&mut stderr, io::stderr().is_terminal());
         printed.and_then(|()| stderr.flush()).context("cannot write to standard error")
     }
 }
@@ -156,14 +197,6 @@ impl Times {
         writeln!(out, "compile: {:.1} ms (cache {})", self.compile_ms, self.cache())?;
         writeln!(out, "launch: {median:.4} ms (median of {count}), {best:.4} ms at best")
     }
-}
-
-fn timed_launch(kernel: &Kernel, launch: Launch, list: &[anywarp::Argument<'_>]) -> Result<f64> {
-    let started = Instant::now();
-    // SAFETY: nothing here reads a buffer during a launch. Staying inside the buffers is up to the
-    // user's kernel, as in any program that they run; `supervisor` reports one that crashes.
-    unsafe { kernel.launch(launch, list) }?;
-    Ok(milliseconds_since(started))
 }
 
 fn milliseconds_since(start: Instant) -> f64 {

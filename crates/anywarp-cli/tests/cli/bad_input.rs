@@ -128,10 +128,7 @@ fn later_features_are_refused_by_name() {
     for (line, status, text) in [
         ("run k.cu --const 0 --const a", 2, "--const"),
         ("run k.cu --check", 2, "--check"),
-        ("run k.cu --link other.cu", 2, "--link"),
         ("run k.rs", 1, "Rust"),
-        ("run k.c", 1, "host C"),
-        ("run k.cpp", 1, "host C"),
         ("run k.awb", 1, "bundles"),
     ] {
         sandbox.refuses(&format!("{line} {COUNT}"), status, &[text, "not in this release"]);

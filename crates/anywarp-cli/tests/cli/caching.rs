@@ -104,7 +104,12 @@ fn warnings_are_the_same_cold_and_warm() {
 #[test]
 fn the_cache_can_be_counted_and_cleared() {
     let sandbox = sandbox();
-    assert!(sandbox.run("cache stats").success().contains("units: 0\nimages: 0\nbytes: 0\n"));
+    assert!(
+        sandbox
+            .run("cache stats")
+            .success()
+            .contains("units: 0\nimages: 0\nlibraries: 0\nbytes: 0\n")
+    );
     sandbox.run(COUNT).success();
     assert!(sandbox.run("cache stats").success().contains("units: 1\nimages: 1\n"));
 

@@ -76,7 +76,9 @@ fn inspect_describes_kernels_globals_and_targets() {
     }
 
     let report = sandbox.run("inspect k.cu --json").json();
-    assert_eq!(report["globals"], json!([{"name": "hits", "size": 12}]));
+    let [hits] = &report["globals"].as_array().unwrap()[..] else { panic!("{report}") };
+    let described = ["name", "size", "read_only"].map(|member| hits[member].clone());
+    assert_eq!(described, [json!("hits"), json!(12), json!(false)]);
     assert_eq!(report["targets"][0], "cpu");
     let kernel = &report["kernels"][0];
     assert_eq!(kernel["location"], json!({"file": "k.cu", "line": 3}));

@@ -9,7 +9,7 @@ fn each_command_line_prints_what_it_says() {
     let mut checked = 0;
     for entry in fs::read_dir(repository().join("examples")).unwrap() {
         let path = entry.unwrap().path();
-        if path.extension().is_none_or(|extension| extension == "py") {
+        if path.extension().is_none_or(|extension| extension == "py" || extension == "md") {
             continue;
         }
         let source = fs::read_to_string(&path).unwrap();

@@ -5,8 +5,14 @@
 mod arguments;
 mod caching;
 mod compiler_process;
+mod device_runtime;
 mod environment;
+mod globals;
+mod host_functions;
 mod launching;
+mod lifetimes;
+mod linking;
 mod programs;
+mod reflection;
 mod streams;
 mod support;

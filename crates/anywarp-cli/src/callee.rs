@@ -1,0 +1,84 @@
+//! What `anywarp run` runs: a kernel with its launch's shape, or a host function.
+
+use std::fmt;
+
+use anyhow::{Context, Result};
+use anywarp::{Argument, Kernel, Launch, Module, Parameter, Type, UntypedFunction};
+
+use crate::{number, printing, report};
+
+pub enum Callee {
+    Kernel(Kernel, Launch),
+    Function(UntypedFunction),
+}
+
+impl Callee {
+    /// With no `launch` it is a host function.
+    pub fn prepare(module: &Module, name: &str, launch: Option<Launch>) -> Result<Self> {
+        let Some(launch) = launch else {
+            return Ok(Self::Function(module.untyped_function(name)?));
+        };
+        let kernel = module.kernel(name)?;
+        kernel.prepare(launch)?;
+        Ok(Self::Kernel(kernel, launch))
+    }
+
+    pub fn report_warnings(&self) {
+        if let Self::Kernel(kernel, _) = self {
+            report::warnings(&kernel.warnings());
+        }
+    }
+
+    /// Such as "kernel `saxpy`".
+    pub fn subject(&self) -> String {
+        match self {
+            Self::Kernel(kernel, _) => format!("kernel `{}`", kernel.signature().name),
+            Self::Function(function) => format!("function `{}`", function.signature().name),
+        }
+    }
+
+    pub fn parameters(&self) -> Result<&[Parameter]> {
+        match self {
+            Self::Kernel(kernel, _) => Ok(&kernel.signature().parameters),
+            Self::Function(function) => {
+                function.signature().parameters.as_deref().with_context(|| {
+                    format!("cannot call `{self}`: only numbers and pointers can be passed")
+                })
+            }
+        }
+    }
+
+    /// Returns the bits of a function's result.
+    pub fn call(&self, list: &[Argument<'_>]) -> Result<u64> {
+        // SAFETY: nothing here reads a buffer during a call. Staying inside the buffers is up to
+        // the user's code, as in any program that they run; `supervisor` reports a crash.
+        Ok(unsafe {
+            match self {
+                Self::Kernel(kernel, launch) => kernel.launch(*launch, list).map(|()| 0)?,
+                Self::Function(function) => function.call(list)?,
+            }
+        })
+    }
+
+    /// Puts out what the first call printed, and gives the line that shows its result, if any.
+    pub fn finish_call(&self, bits: u64) -> Result<Option<String>> {
+        let Self::Function(function) = self else { return Ok(None) };
+        printing::flush_c_streams()?;
+        Ok(function.signature().result.as_ref().map(|ty| match *ty {
+            Type::Scalar(scalar) => {
+                let bytes = &u128::from(bits).to_le_bytes()[..scalar.size() as usize];
+                format!("result = {}", number::format(bytes, scalar))
+            }
+            _ => format!("result = {bits:#x}"),
+        }))
+    }
+}
+
+impl fmt::Display for Callee {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Kernel(kernel, _) => kernel.signature().fmt(f),
+            Self::Function(function) => function.signature().fmt(f),
+        }
+    }
+}
