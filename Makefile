@@ -46,6 +46,7 @@ bench: release
 	bench/peers.sh "$(ANYWARP_PEERS)"
 	"$(PEER_PYTHON)" bench/compare.py --anywarp "$(ANYWARP)"
 	"$(PEER_PYTHON)" bench/spellings.py --anywarp "$(ANYWARP)"
+	"$(PEER_PYTHON)" bench/scaling.py --anywarp "$(ANYWARP)"
 	"$(PEER_PYTHON)" bench/latency.py --anywarp "$(ANYWARP)"
 
 setup:
