@@ -1,11 +1,16 @@
-// Constant expressions to instructions.
+// Changes to constants and symbols.
 
 #include "shim.h"
 
 #include <llvm/ADT/ArrayRef.h>
 #include <llvm/IR/Constant.h>
+#include <llvm/IR/GlobalValue.h>
 #include <llvm/IR/ReplaceConstant.h>
 
 void anywarp_expand_constant_users(LLVMValueRef constant) {
   llvm::convertUsersOfConstantsToInstructions({llvm::unwrap<llvm::Constant>(constant)});
+}
+
+void anywarp_assume_preemptible(LLVMValueRef symbol) {
+  llvm::unwrap<llvm::GlobalValue>(symbol)->setDSOLocal(false);
 }

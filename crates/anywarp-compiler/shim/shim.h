@@ -51,6 +51,9 @@ void anywarp_clang_plan(const char *const *arguments, size_t count, Bytes triple
 // instructions.
 void anywarp_expand_constant_users(LLVMValueRef constant);
 
+// Removes `dso_local` from a function or variable.
+void anywarp_assume_preemptible(LLVMValueRef symbol);
+
 struct LinkResult {
   bool succeeded;
   bool can_run_again;

@@ -11,6 +11,7 @@ use crate::import::{self, constructors, names};
 use crate::link::{forward, host_symbols};
 use crate::object::{Interface, Object, declare_external, symbols};
 use crate::passes::fold_target::TARGET_TEST;
+use crate::shim;
 
 pub(crate) const TRIPLE: &str = "x86_64-unknown-linux-gnu";
 
@@ -110,12 +111,11 @@ pub(crate) fn close(
     let exported: FxHashSet<_> = interface.functions.iter().map(|it| it.symbol.as_str()).collect();
     for symbol in symbols(module) {
         let name = symbol.name();
-        if symbol.is_declaration() || exported.contains(name.as_str()) {
-            symbol.make_visible();
-        } else if symbol.linkage() != Linkage::LLVMAvailableExternallyLinkage
-            && !name.starts_with("anywarp.")
-        {
-            symbol.make_visible();
+        symbol.make_visible();
+        if symbol.is_declaration() || symbol.linkage() == Linkage::LLVMAvailableExternallyLinkage {
+            // IR that was meant for an executable says otherwise.
+            shim::assume_preemptible(symbol);
+        } else if !exported.contains(name.as_str()) && !name.starts_with("anywarp.") {
             symbol.set_linkage(Linkage::LLVMInternalLinkage);
         }
     }

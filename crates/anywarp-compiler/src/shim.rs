@@ -87,6 +87,7 @@ unsafe extern "C" {
         plan: Sink<'_>,
     );
     fn anywarp_expand_constant_users(constant: *mut c_void);
+    fn anywarp_assume_preemptible(symbol: *mut c_void);
     fn anywarp_lld_link(arguments: *const *const c_char, count: usize, log: Sink<'_>)
     -> LinkResult;
 }
@@ -168,6 +169,14 @@ pub(crate) fn expand_constant_users(global: Value<'_>) {
     if global.is_constant() {
         // SAFETY: the handle is live, and is a constant as the shim requires.
         unsafe { anywarp_expand_constant_users(global.as_raw()) }
+    }
+}
+
+/// Lets a declared function or variable lie in another object, at any distance.
+pub(crate) fn assume_preemptible(symbol: Value<'_>) {
+    if symbol.is_function() || symbol.is_global_variable() {
+        // SAFETY: the handle is live, and is a global value as the shim requires.
+        unsafe { anywarp_assume_preemptible(symbol.as_raw()) }
     }
 }
 

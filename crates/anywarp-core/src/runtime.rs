@@ -193,3 +193,21 @@ fn take_item<'a>(items: &mut &'a [u8]) -> Option<Argument<'a>> {
 fn little_endian(bytes: &[u8]) -> u128 {
     bytes.iter().rev().fold(0, |number, &byte| number << 8 | u128::from(byte))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::{Argument, Record, records};
+
+    #[test]
+    fn records_end_at_the_first_malformed_one() {
+        let whole = b"\x10\0\0\0s\x01\x02\0\0\0%di\x02\x01\0\0\0\x34\x12";
+        let arguments = vec![Argument::Integers { bytes: 2, lanes: vec![0x1234] }];
+        let expected = [Record { format: b"%d", arguments }];
+        for cut in 0..whole.len() {
+            assert_eq!(Vec::from_iter(records(&[whole, &whole[..cut]].concat())), expected);
+        }
+        for damage in [&[0; 20], &[0xff; 20]] {
+            assert_eq!(Vec::from_iter(records(&[*whole, *damage, *whole].concat())), expected);
+        }
+    }
+}

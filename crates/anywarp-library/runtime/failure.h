@@ -2,7 +2,7 @@
 
 INLINE void copy_text(char (&to)[text_bytes], const char *from) {
   int length = 0;
-  for (; from && length < text_bytes - 1 && from[length]; length++)
+  ROLLED for (; from && length < text_bytes - 1 && from[length]; length++)
     to[length] = from[length];
   to[length] = 0;
 }

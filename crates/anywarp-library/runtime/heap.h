@@ -80,7 +80,7 @@ struct Heap {
     Chunk *chunk = free_chunks[index];
     if (chunk && chunk->bytes >= bytes)
       return chunk;
-    for (int higher = index + 1; higher < class_count; higher = (higher | 63) + 1)
+    ROLLED for (int higher = index + 1; higher < class_count; higher = (higher | 63) + 1)
       if (u64 bits = stocked[higher / 64] >> higher % 64)
         return free_chunks[higher + __builtin_ctzl(bits)];
     while (chunk && chunk->bytes < bytes)

@@ -12,29 +12,22 @@ struct Writer {
   u8 *start;
   u64 limit, size;
 
-  INLINE void put(u8 byte) {
+  PER_THREAD void put(const void *from, u64 bytes) {
     if (size < limit)
-      start[size] = byte;
-    size++;
-  }
-
-  INLINE void put_u32(u32 number) {
-    for (int shift = 0; shift < 32; shift += 8)
-      put(number >> shift);
+      __builtin_memcpy(start + size, from, bytes < limit - size ? bytes : limit - size);
+    size += bytes;
   }
 
   INLINE void put_item(u8 kind, u8 element_bytes, u64 count, const void *elements) {
-    put(kind), put(element_bytes), put_u32(count);
-    u64 bytes = count * element_bytes;
-    for (u64 i = 0; i < bytes && size + i < limit; i++)
-      start[size + i] = static_cast<const u8 *>(elements)[i];
-    size += bytes;
+    u64 header = kind | element_bytes << 8 | count << 16;
+    put(&header, 6);
+    put(elements, count * element_bytes);
   }
 
   // With a precision, the text need not end in a NUL.
   INLINE void put_text(const char *text, u64 precision) {
     u64 length = 0;
-    while (length < precision && text[length])
+    ROLLED while (length < precision && text[length])
       length++;
     put_item('s', 1, length, text);
   }
@@ -54,7 +47,7 @@ struct Arguments {
     if (types)
       type = types[taken];
     u64 room = 1;
-    while (room < u64(type.element_bytes) * type.lanes)
+    ROLLED while (room < u64(type.element_bytes) * type.lanes)
       room *= 2;
     offset = ((offset + room - 1) & -room) + room;
     taken++;
@@ -79,7 +72,7 @@ static PER_THREAD int write_items(Writer &writer, const char *format, Arguments 
   writer.put_text(format, no_precision);
   bool in_conversion = false, in_precision = false, is_long = false;
   u64 precision = no_precision;
-  for (char c; (c = *format); format++) {
+  ROLLED for (char c; (c = *format); format++) {
     if (!in_conversion) {
       in_conversion = c == '%', in_precision = is_long = false, precision = no_precision;
     } else if (c == '%') {
@@ -135,7 +128,7 @@ PER_THREAD int print(const char *format, const u8 *values, const ArgumentType *t
   }
   // The limit holds even if another thread has lengthened a text meanwhile.
   Writer writer = {output.at(output.output_start + start), size};
-  writer.put_u32(measure.size);
+  writer.put(&measure.size, sizeof(u32));
   write_items(writer, format, {values, types});
   __atomic_fetch_max(&output.output_bytes, start + size, __ATOMIC_RELEASE);
   return count;

@@ -9,6 +9,8 @@ using u64 = unsigned long;
 
 #define INLINE __device__ __forceinline__
 #define PER_THREAD __device__ __attribute__((noinline))
+// Each kernel that uses a function compiles it again, so small code is worth more than fast code.
+#define ROLLED _Pragma("nounroll")
 
 constexpr int text_bytes = 1024;
 

@@ -1,11 +1,12 @@
 //! Global constructors: LLVM's lists of them and of destructors, and the kernel that runs them.
 
-use anywarp_core::portable::KERNEL_ATTRIBUTE;
+use anywarp_core::portable::{KERNEL_ATTRIBUTE, PER_THREAD_ATTRIBUTE};
 use anywarp_core::{CompileError, Location, Signature};
 use anywarp_llvm::{AttributePlace, Builder, Module, Opcode, Value, ValueKind};
 
 use super::destructors::REGISTER;
-use super::{linkage, run_passes};
+use super::{callers, declarations, linkage, run_passes};
+use crate::link::forward;
 use crate::object::{Interface, Listed};
 
 /// Removes code with no effect. It must not move a constructor's stores into an initialiser.
@@ -94,7 +95,7 @@ fn has_effect(function: Value<'_>) -> bool {
     })
 }
 
-/// Adds a kernel with no parameters, and gives a builder in its body.
+/// Adds a kernel with no parameters that only calls its body, and gives a builder in that.
 pub(super) fn new_kernel<'c>(
     module: &Module<'c>,
     name: &str,
@@ -113,7 +114,28 @@ pub(super) fn new_kernel<'c>(
         required_block: Some([1; 3]),
         max_block_threads: None,
     };
-    (signature, Builder::at_end(context, kernel.append_block()))
+    let (body, in_body) = forward::new_wrapper(module, name, kernel.value_type());
+    let builder = Builder::at_end(context, kernel.append_block());
+    builder.call(body, &[]);
+    builder.ret(None);
+    (signature, in_body)
+}
+
+/// Spares a back end from vectorising a [`new_kernel`], which only one thread ever runs. All calls
+/// must be direct.
+pub(super) fn keep_scalar(module: &Module<'_>, kernel: &Signature) {
+    let is_collective = |it: &Value<'_>| {
+        ["anywarp.barrier", "anywarp.warp."].iter().any(|start| it.name().starts_with(start))
+    };
+    let collective = callers(declarations(module).filter(is_collective).collect());
+    let calls = module.function(&kernel.symbol).map(Value::instructions).unwrap_or_default();
+    for body in calls.into_iter().filter_map(Value::callee).filter(|it| !collective.contains(it)) {
+        body.remove_attribute(AttributePlace::Function, "alwaysinline");
+        body.add_attribute(
+            AttributePlace::Function,
+            module.context().string_attribute(PER_THREAD_ATTRIBUTE, ""),
+        );
+    }
 }
 
 pub(super) fn build_kernel(module: &Module<'_>, interface: &Interface) -> Option<Signature> {

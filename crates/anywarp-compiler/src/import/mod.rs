@@ -32,6 +32,7 @@ pub(crate) use runtime_calls::{fall_back_on_ours, replaceable_part};
 
 use anywarp_core::{CompileError, HostSymbol, Language, Unit};
 use anywarp_llvm::{Module, Opcode, Value};
+use rustc_hash::FxHashSet;
 
 use crate::frontend::Parsed;
 use crate::object::{Interface, Object};
@@ -99,10 +100,11 @@ pub(crate) fn close(
     runtime_calls::drop_idle_heap(module);
     lanes::refuse_wide_warps(module)?;
     function_table::build(module)?;
+    constructor.iter().chain(&destructor).for_each(|it| constructors::keep_scalar(module, it));
     let state =
         state::lay_out(module, &interface.variables, constants, runtime_calls::needs(module))?;
     run_passes(module, "globaldce")?;
-    refusal::explain_opencl_handles(module);
+    refusal::explain_vendor_calls(module);
     module.verify().map_err(CompileError::internal)?;
 
     let (bitcode, kernels) = (module.to_bitcode(), interface.kernels);
@@ -129,7 +131,7 @@ fn declarations<'c>(module: &Module<'c>) -> impl Iterator<Item = Value<'c>> + us
 
 /// The calls that name `function` as their callee, and agree with its type.
 fn direct_calls(function: Value<'_>) -> Vec<Value<'_>> {
-    let mut seen = rustc_hash::FxHashSet::default();
+    let mut seen = FxHashSet::default();
     let mut calls = function.users();
     calls.retain(|&user| {
         user.is(Opcode::LLVMCall)
@@ -138,6 +140,16 @@ fn direct_calls(function: Value<'_>) -> Vec<Value<'_>> {
             && seen.insert(user)
     });
     calls
+}
+
+/// The functions from which direct calls lead to one of `pending`.
+fn callers(mut pending: Vec<Value<'_>>) -> FxHashSet<Value<'_>> {
+    let mut found = FxHashSet::default();
+    while let Some(function) = pending.pop() {
+        let calls = function.users().into_iter().filter(|user| user.is_instruction());
+        pending.extend(calls.map(|call| call.block().function()).filter(|&it| found.insert(it)));
+    }
+    found
 }
 
 /// Replaces `call` with `result`, which is ignored if the call has none.

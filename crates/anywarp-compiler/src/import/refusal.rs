@@ -48,12 +48,15 @@ pub(super) fn function<'c>(module: &Module<'c>, function: Value<'c>, message: &s
     builder.insert(call);
 }
 
-/// Says why OpenCL's functions for its opaque types are undefined.
-pub(super) fn explain_opencl_handles(module: &Module<'_>) {
+/// Says why the functions that other compilers call for some features are undefined.
+pub(super) fn explain_vendor_calls(module: &Module<'_>) {
     for declaration in declarations(module) {
         let symbol = declaration.name();
         let feature = match symbol.as_str() {
             "__translate_sampler_initializer" => "a sampler",
+            _ if symbol == "__printf_alloc" || symbol.starts_with("__ockl_printf_") => {
+                "a `printf` that is already lowered for AMDGPU"
+            }
             _ if symbol.contains("ocl_image") => "an image",
             _ if symbol.starts_with("__") && symbol.contains("_pipe") => "a pipe",
             _ => continue,

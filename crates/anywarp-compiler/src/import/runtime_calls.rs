@@ -8,7 +8,7 @@ use anywarp_llvm::{Builder, Module, Opcode, Type, Value};
 use rustc_hash::FxHashSet;
 
 use super::builtins::Builtins;
-use super::{declarations, names, printf, refusal};
+use super::{callers, declarations, names, printf, refusal};
 use crate::link::forward::{self, Conversions};
 use crate::link::host_symbols;
 use crate::object::{declare_external, is_local};
@@ -238,8 +238,9 @@ pub(super) fn bind(
         }
     }
     let is_own = |function: Value<'_>| !function.is_declaration() && !is_local(function);
-    let has_vprintf =
-        module.function("vprintf").is_some_and(is_own) && module.function("printf").is_some();
+    let is_registered = symbols.iter().any(|symbol| symbol.name == "vprintf");
+    let has_vprintf = module.function("printf").is_some()
+        && (is_registered || module.function("vprintf").is_some_and(is_own));
     let ty = context.int(32).function(&[context.pointer(0); 2]);
     printf::lower(module, has_vprintf.then(|| replaceable(module, "vprintf", ty)).transpose()?);
     host_symbols::bind_in_kernels(module, symbols, file)?;
@@ -280,11 +281,5 @@ pub(super) fn needs(module: &Module<'_>) -> Option<runtime::Needs> {
 
 /// The functions that can reach the device runtime library. All calls must be direct.
 pub(super) fn library_users<'c>(module: &Module<'c>) -> FxHashSet<Value<'c>> {
-    let mut pending: Vec<_> = BUILTINS.iter().filter_map(|name| module.function(name)).collect();
-    let mut users = FxHashSet::default();
-    while let Some(function) = pending.pop() {
-        let calls = function.users().into_iter().filter(|user| user.is_instruction());
-        pending.extend(calls.map(|call| call.block().function()).filter(|&it| users.insert(it)));
-    }
-    users
+    callers(BUILTINS.iter().filter_map(|name| module.function(name)).collect())
 }

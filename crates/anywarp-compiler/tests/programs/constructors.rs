@@ -102,3 +102,12 @@ fn a_destructor_may_be_a_pointer_but_one_call_registers_only_one() {
     ok(loaded.destruct());
     assert_eq!(loaded.printed(), "bye");
 }
+
+#[test]
+fn a_constructor_may_use_barriers_and_warp_operations() {
+    let source = "__device__ int votes = (__syncthreads(), __ballot_sync(1, true));
+        __global__ void k(long *out) { *out = votes; }";
+    let loaded = Loaded::new(&job("k.cu", source));
+    ok(loaded.construct());
+    assert_eq!(loaded.run("k"), [1]);
+}

@@ -44,7 +44,8 @@ fn c_uses_system_headers_the_c_library_and_other_files() {
           snprintf(text, sizeof text, "%.0f", cbrt(n));
           return twice(atol(text)) + calls++ + 100 * __anywarp_target_is(__ANYWARP_CPU, 2);
         }"#;
-    let twice = ir("define i64 @twice(i64 %x) { %y = add i64 %x, %x  ret i64 %y }");
+    let twice = ir("@environ = external dso_local global ptr
+        define i64 @twice(i64 %x) { load volatile ptr, ptr @environ  %y = add i64 %x, %x  ret i64 %y }");
     let twice = ok(try_library(&anywarp_core::protocol::Request::Library(twice)));
     let (unit, manifest) = ok(compile_unit(&linked(job("f.c", source), [twice])));
     let read = manifest.dependencies.iter().filter(|it| matches!(it.observed, Observed::File(_)));

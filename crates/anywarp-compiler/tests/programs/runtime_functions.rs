@@ -162,3 +162,15 @@ fn a_kernel_calls_a_host_symbol_once_per_thread() {
         "`fma` is registered as `void ()`, but k.cu calls it as",
     );
 }
+
+#[test]
+fn a_host_symbol_replaces_ours() {
+    extern "C" fn first_argument(_format: *const u8, values: &i32) -> i32 {
+        *values
+    }
+    let mut job = job("k.cu", r#"__global__ void k(long *out) { *out = printf("%d", 42); }"#);
+    job.links.host_symbols = vec![HostSymbol { name: "vprintf".into(), prototype: None }];
+    let mut loaded = Loaded::new(&job);
+    loaded.symbols.insert("vprintf".into(), (first_argument as *const ()).expose_provenance());
+    assert_eq!((loaded.run("k"), loaded.unit.state.runtime), ([42], None));
+}
