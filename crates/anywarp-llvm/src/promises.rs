@@ -10,6 +10,11 @@ impl Value<'_> {
         llvm!(LLVMSetMetadata(self.0, kind, std::ptr::null_mut()));
     }
 
+    /// Clears the `nsw` flag of an `add`, `sub`, `mul` or `shl`.
+    pub fn allow_signed_wrap(self) {
+        llvm!(LLVMSetNSW(self.0, 0));
+    }
+
     /// Whether this is an instruction with the `contract` flag.
     pub fn may_contract(self) -> bool {
         self.is_instruction()

@@ -11,3 +11,4 @@ pub mod shared;
 pub mod simplify;
 pub mod validate;
 pub mod waiting;
+mod wrapping;

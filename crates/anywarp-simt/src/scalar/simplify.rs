@@ -15,11 +15,13 @@ use crate::ir::{self, callees};
 /// cost double and would lose the wrap flags.
 const LAYOUT: &str = "e-i64:64-i128:128-v16:16-v32:32-n8:16:32";
 
+/// Gives one function in SSA form, with no pass that reasons about overflow.
+const INLINING: &str = "globaldce,function(lower-expect,sroa<modify-cfg>),always-inline,globaldce,\
+    function(sroa<modify-cfg>)";
+
 /// Leaves out passes that copy code across branches (jump threading, unswitching), which parts lanes
 /// that could stay together, and induction-variable widening, for the reason above.
-const PIPELINE: &str = "globaldce,\
-    function(lower-expect,sroa<modify-cfg>,early-cse,simplifycfg),always-inline,globaldce,\
-    function(sroa<modify-cfg>,scalarizer<load-store>,early-cse<memssa>,simplifycfg,\
+const PIPELINE: &str = "function(simplifycfg,sroa<modify-cfg>,scalarizer<load-store>,early-cse<memssa>,simplifycfg,\
     instcombine<no-verify-fixpoint>,lower-constant-intrinsics,correlated-propagation,simplifycfg,\
     reassociate,loop-mssa(loop-instsimplify,loop-simplifycfg,licm<no-allowspeculation>,loop-rotate,licm),\
     simplifycfg,instcombine<no-verify-fixpoint>,loop(loop-deletion,loop-unroll-full),\
@@ -46,6 +48,8 @@ pub fn run<'c>(
         }
     }
     choose_inlining(module, kernel, &functions);
+    module.run_passes(INLINING, None).map_err(CompileError::internal)?;
+    module.functions().into_iter().for_each(super::wrapping::run);
     module.run_passes(PIPELINE, None).map_err(CompileError::internal)
 }
 
