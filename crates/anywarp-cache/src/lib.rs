@@ -17,7 +17,7 @@ use serde::{Deserialize, Serialize};
 
 use disk::Kind;
 pub use disk::{Disk, Usage};
-use memory::Memory;
+use memory::{Memory, Weighed};
 
 /// What a miss produced.
 pub struct Built<T> {
@@ -88,12 +88,13 @@ impl Cache {
         key: Digest,
         build: impl FnOnce() -> Result<Built<Library>, E>,
     ) -> Result<Arc<Library>, E> {
-        let fill = || Ok(self.read_or_build(Kind::Runtime, key, |_| true, build)?.map(Arc::new));
+        let fill =
+            || Ok(Weighed::new(self.read_or_build(Kind::Runtime, key, |_| true, build)?, Arc::new));
         self.runtimes.get_or_fill(key, |_| true, fill)
     }
 
     pub fn alias(&self, key: Digest) -> Option<Alias> {
-        let fill = || self.read_or_build(Kind::Alias, key, |_| true, || Err(()));
+        let fill = || self.read_or_build(Kind::Alias, key, |_| true, || Err(())).map(weigh_alias);
         self.aliases.get_or_fill(key, |_| true, fill).ok()
     }
 
@@ -101,7 +102,7 @@ impl Cache {
     pub fn set_alias(&self, key: Digest, alias: &Alias) {
         let is_current = |stored: &Alias| stored == alias;
         let build = || Ok::<_, Infallible>(Built { value: alias.clone(), keep: true });
-        let fill = || self.read_or_build(Kind::Alias, key, is_current, build);
+        let fill = || self.read_or_build(Kind::Alias, key, is_current, build).map(weigh_alias);
         let Ok(_) = self.aliases.get_or_fill(key, is_current, fill);
     }
 
@@ -111,7 +112,8 @@ impl Cache {
         key: Digest,
         build: impl FnOnce() -> Result<Built<Image>, E>,
     ) -> Result<Arc<Image>, E> {
-        let fill = || Ok(self.read_or_build(Kind::Image, key, |_| true, build)?.map(Arc::new));
+        let fill =
+            || Ok(Weighed::new(self.read_or_build(Kind::Image, key, |_| true, build)?, Arc::new));
         self.images.get_or_fill(key, |_| true, fill)
     }
 
@@ -125,7 +127,7 @@ impl Cache {
         let fill = || {
             let is_current = |(_, seen): &(T, Manifest)| manifest::holds(seen);
             let built = self.read_or_build(kind, key, is_current, build)?;
-            Ok(built.map(|(value, seen)| (Arc::new(value), Arc::new(seen))))
+            Ok(Weighed::new(built, |(value, seen)| (Arc::new(value), Arc::new(seen))))
         };
         Ok(memory.get_or_fill(key, |(_, seen)| manifest::holds(seen), fill)?.0)
     }
@@ -151,8 +153,6 @@ impl Cache {
     }
 }
 
-impl<T> Built<T> {
-    fn map<U>(self, convert: impl FnOnce(T) -> U) -> Built<U> {
-        Built { value: convert(self.value), keep: self.keep }
-    }
+fn weigh_alias(built: Built<Alias>) -> Weighed<Alias> {
+    Weighed::new(built, std::convert::identity)
 }

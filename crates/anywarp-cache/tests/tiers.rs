@@ -217,3 +217,25 @@ fn clear_deletes_only_the_caches_own_files() {
     assert_eq!(fs::read_dir(directory).unwrap().count(), foreign.len() + 1);
     assert_eq!(Disk::new(directory.join("missing")).clear().unwrap(), Usage::default());
 }
+
+#[test]
+fn memory_keeps_the_most_recently_used_sixteen_mebibytes() {
+    let cache = Cache::new(None);
+    let misses = |key: u8, bytes: usize| {
+        let mut built = false;
+        let Ok(found) = cache.unit(Digest([key; 32]), || {
+            built = true;
+            let unit = Unit { bitcode: vec![key; bytes], ..Unit::default() };
+            Ok::<_, Infallible>(Built { value: (unit, Manifest::default()), keep: true })
+        });
+        assert!(found.bitcode == vec![key; bytes]);
+        built
+    };
+    let missed =
+        |keys: &[u8]| Vec::from_iter(keys.iter().filter(|&&key| misses(key, 5 << 20)).copied());
+    assert_eq!(missed(&[1, 2, 3, 1, 2, 3]), [1, 2, 3]);
+    assert_eq!(missed(&[1, 4, 1, 3, 4, 2]), [4, 2]);
+    assert_eq!([misses(9, 17 << 20), misses(9, 17 << 20)], [true, false]);
+    assert_eq!(missed(&[2, 3, 4, 2, 3, 4]), [2, 3, 4]);
+    assert!(misses(9, 17 << 20));
+}
