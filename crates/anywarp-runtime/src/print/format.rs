@@ -104,6 +104,8 @@ impl Conversion {
                 b' ' => it.space = true,
                 b'#' => it.alternate = true,
                 b'0' => it.zeros = true,
+                // POSIX's flag for grouping digits, of which the C locale has none.
+                b'\'' => {}
                 _ => break,
             }
             *text = rest;

@@ -154,3 +154,8 @@ fn a_bad_conversion_is_printed_as_written_and_reported() {
     }
     assert!(ours("%*d", &[int(i32::MIN), int(1)]).1.unwrap_err().contains("above 4095"));
 }
+
+#[test]
+fn the_grouping_flag_changes_nothing_as_in_the_c_locale() {
+    assert_like_c!("%'d %-'12.1f|", [int(1_234_567), float(7654.5)], 1_234_567, 7654.5);
+}
