@@ -3,7 +3,7 @@
 use std::fmt;
 
 use anyhow::{Context, Result};
-use anywarp::{Argument, Kernel, Launch, Module, Parameter, Type, UntypedFunction};
+use anywarp::{Argument, Kernel, Launch, Module, Parameter, Returned, UntypedFunction, ValueType};
 
 use crate::{number, printing, report};
 
@@ -48,29 +48,28 @@ impl Callee {
         }
     }
 
-    /// Returns the bits of a function's result.
-    pub fn call(&self, list: &[Argument<'_>]) -> Result<u64> {
+    /// A kernel returns `None`.
+    pub fn call(&self, list: &[Argument<'_>]) -> Result<Option<Returned>> {
         // SAFETY: nothing here reads a buffer during a call. Staying inside the buffers is up to
         // the user's code, as in any program that they run; `supervisor` reports a crash.
         Ok(unsafe {
             match self {
-                Self::Kernel(kernel, launch) => kernel.launch(*launch, list).map(|()| 0)?,
-                Self::Function(function) => function.call(list)?,
+                Self::Kernel(kernel, launch) => kernel.launch(*launch, list).map(|()| None)?,
+                Self::Function(function) => Some(function.call(list)?),
             }
         })
     }
 
     /// Puts out what the first call printed, and gives the line that shows its result, if any.
-    pub fn finish_call(&self, bits: u64) -> Result<Option<String>> {
-        let Self::Function(function) = self else { return Ok(None) };
+    pub fn finish_call(returned: Option<Returned>) -> Result<Option<String>> {
+        let Some(returned) = returned else { return Ok(None) };
         printing::flush_c_streams()?;
-        Ok(function.signature().result.as_ref().map(|ty| match *ty {
-            Type::Scalar(scalar) => {
-                let bytes = &u128::from(bits).to_le_bytes()[..scalar.size() as usize];
-                format!("result = {}", number::format(bytes, scalar))
+        Ok(match returned.ty() {
+            Some(ValueType::Scalar(scalar)) => {
+                Some(format!("result = {}", number::format(returned.bytes(), scalar)))
             }
-            _ => format!("result = {bits:#x}"),
-        }))
+            _ => returned.get::<u64>().map(|address| format!("result = {address:#x}")),
+        })
     }
 }
 

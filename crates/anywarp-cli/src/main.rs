@@ -17,7 +17,8 @@ mod supervisor;
 use std::panic;
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::error::ErrorKind;
+use clap::{CommandFactory, FromArgMatches, Parser};
 
 /// Runs CUDA, HIP and OpenCL kernels, and LLVM IR, without a GPU or a vendor's toolkit.
 #[derive(Parser)]
@@ -57,6 +58,9 @@ fn work() -> ExitCode {
 fn execute() -> anyhow::Result<()> {
     let command = match Command::try_parse() {
         Err(help) if !help.use_stderr() => return report::print(|_| help.print()),
+        Err(error) if error.kind() == ErrorKind::MissingRequiredArgument => {
+            parse_with_one_target()?
+        }
         command => command?,
     };
     environment::apply()?;
@@ -67,5 +71,18 @@ fn execute() -> anyhow::Result<()> {
         Command::Stages(stages) => stages.execute(),
         Command::Devices => commands::devices::execute(),
         Command::Cache(action) => action.execute(),
+    }
+}
+
+/// `compile --target` takes all the words after it, and the last of them may have been FILE.
+fn parse_with_one_target() -> anyhow::Result<Command> {
+    let parser = Command::command().mut_subcommand("compile", |compile| {
+        compile.mut_arg("targets", |targets| targets.num_args(1))
+    });
+    match parser.try_get_matches() {
+        Err(error) if error.kind() == ErrorKind::UnknownArgument => Err(report::usage(
+            "every word after --target is taken for a target; with several, put FILE first",
+        )),
+        matches => Ok(Command::from_arg_matches(&matches?)?),
     }
 }

@@ -21,6 +21,7 @@ const INTERRUPTIONS: [c_int; 4] = [libc::SIGINT, libc::SIGTERM, libc::SIGHUP, li
 const SUSPECT: u8 = b'k';
 const TEMPORARY: u8 = b't';
 const COMMITTING: u8 = b'c';
+const FINISHED: u8 = b'f';
 
 /// Set in the child.
 static PARENT: OnceLock<PipeWriter> = OnceLock::new();
@@ -43,7 +44,10 @@ pub unsafe fn supervise(work: impl FnOnce() -> ExitCode) -> Result<ExitCode> {
             drop(notices);
             PARENT.get_or_init(|| parent);
             prepare_child();
-            Ok(work())
+            let status = work();
+            // The user's code may call `exit` too, so a status alone proves nothing.
+            notify(FINISHED, b"");
+            Ok(status)
         }
         child => {
             drop(parent);
@@ -110,12 +114,14 @@ fn watch(child: libc::pid_t, mut pipe: PipeReader) -> Result<ExitCode> {
         return Err(io::Error::last_os_error()).context("cannot wait for the child process");
     }
     let status = ExitStatus::from_raw(status);
-    if let Some(code @ 0..=2) = status.code() {
+    let notices = || notices.split(|&byte| byte == 0);
+    let finished = notices().any(|notice| notice == [FINISHED]);
+    if let (true, Some(code @ 0..=2)) = (finished, status.code()) {
         return Ok(ExitCode::from(code as u8));
     }
 
     let (mut suspect, mut outputs) = (None, "no output file was changed");
-    for notice in notices.split(|&byte| byte == 0) {
+    for notice in notices() {
         match notice {
             [SUSPECT] => suspect = None,
             [SUSPECT, name @ ..] => suspect = Some(String::from_utf8_lossy(name)),
@@ -134,11 +140,29 @@ fn watch(child: libc::pid_t, mut pipe: PipeReader) -> Result<ExitCode> {
         (Some(libc::SIGKILL | libc::SIGXCPU), _) => {
             bail!("anywarp was killed ({status}), perhaps at a limit on memory or time; {outputs}")
         }
-        (_, Some(name)) => bail!(
-            "{name} crashed ({status}), most likely on an invalid memory access such as a \
-             null pointer or an index outside its array; {outputs}"
-        ),
+        (None, Some(name)) => {
+            bail!("{name} called exit instead of returning ({status}); {outputs}")
+        }
+        (Some(signal), Some(name)) => {
+            bail!("{name} crashed ({status}){}; {outputs}", cause(signal))
+        }
         (_, None) => bail!("anywarp crashed ({status}): out of memory, or a bug in it; {outputs}"),
+    }
+}
+
+/// What the user's code most likely did to raise this signal.
+fn cause(signal: c_int) -> &'static str {
+    match signal {
+        libc::SIGSEGV | libc::SIGBUS => {
+            ", most likely on an invalid memory access such as a null pointer or an index outside \
+             its array"
+        }
+        libc::SIGABRT => {
+            " on abort, which a failed assert, std::terminate and a damaged heap also call"
+        }
+        libc::SIGFPE => ", most likely on an integer division by zero or one that overflows",
+        libc::SIGILL | libc::SIGTRAP => " on a trap or an illegal instruction",
+        _ => "",
     }
 }
 

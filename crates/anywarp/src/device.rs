@@ -13,6 +13,7 @@ use crate::error::Failures;
 use crate::module::Loaded;
 use crate::output::Sink;
 use crate::pending::Pending;
+use crate::teardown::Teardown;
 use crate::{
     Buffer, Compiler, Element, Error, ErrorKind, Module, Options, Program, Result, Scalar, Source,
     Stream, Target, UntypedBuffer, lock,
@@ -33,7 +34,7 @@ struct Shared {
     /// The work of all its streams.
     pending: Pending,
     /// In the order of loading.
-    modules: Mutex<BTreeMap<u64, Weak<Loaded>>>,
+    modules: Mutex<BTreeMap<u64, (Weak<Loaded>, Teardown)>>,
     loads: AtomicU64,
     /// From dropped modules and streams.
     unreported: Mutex<Failures>,
@@ -134,7 +135,8 @@ impl Device {
 
     /// Waits for every stream, and unloads every module, the latest first. The error lists each
     /// destructor that failed, in dropped modules too, and each stream that failed and was not
-    /// synchronised.
+    /// synchronised. It waits as [`Module::unload`] does, also for a module that another thread is
+    /// dropping.
     ///
     /// Buffers can still be read. Anything else gives [`ErrorKind::Closed`], through any clone.
     pub fn close(self) -> Result<()> {
@@ -145,7 +147,12 @@ impl Device {
             modules.clone()
         };
         let waited = self.0.pending.wait_for_all();
-        let unloaded = modules.values().rev().filter_map(Weak::upgrade).map(|it| it.unload());
+        let unloaded = modules.values().rev().map(|(module, teardown)| {
+            let result = module.upgrade().map_or(Ok(()), |it| it.unload());
+            // Another thread may be dropping it.
+            teardown.wait();
+            result
+        });
         let errors: Vec<_> = waited.into_iter().chain(unloaded.filter_map(Result::err)).collect();
         let mut failures = std::mem::take(&mut *lock(&self.0.unreported));
         errors.into_iter().for_each(|error| failures.add(error));
@@ -204,10 +211,10 @@ impl Device {
         self.0.loads.fetch_add(1, Ordering::Relaxed)
     }
 
-    pub(crate) fn register(&self, id: u64, module: Weak<Loaded>) -> Result<()> {
+    pub(crate) fn register(&self, id: u64, module: Weak<Loaded>, teardown: Teardown) -> Result<()> {
         let mut modules = lock(&self.0.modules);
         self.check_open()?;
-        modules.insert(id, module);
+        modules.insert(id, (module, teardown));
         Ok(())
     }
 

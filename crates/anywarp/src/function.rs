@@ -8,9 +8,10 @@ use anywarp_core::{HostFunction, Signature, ValueType};
 
 use crate::lookup::Named;
 use crate::packing::{self, same_kind};
+use crate::teardown::InModuleCode;
 use crate::{
     Argument, Arguments, Error, ErrorKind, FunctionPointer, Location, Module, Parameter, Result,
-    Type,
+    Returned, Type,
 };
 
 /// A host function's name and type. It displays as `name: type`.
@@ -101,13 +102,12 @@ impl UntypedFunction {
         self.with_address(|address| address)
     }
 
-    /// Calls the function on this thread. The arguments are checked as those of a kernel are. The
-    /// result is the bits of its value, zero-extended, or 0 for `void`.
+    /// Calls the function on this thread. The arguments are checked as those of a kernel are.
     ///
     /// # Safety
     ///
     /// As for [`Kernel::launch`](crate::Kernel::launch).
-    pub unsafe fn call<'a>(&self, arguments: impl Arguments<'a>) -> Result<u64> {
+    pub unsafe fn call<'a>(&self, arguments: impl Arguments<'a>) -> Result<Returned> {
         // SAFETY: the caller's promise is passed on.
         unsafe { self.call_list(arguments.into_list().as_ref()) }
     }
@@ -115,7 +115,7 @@ impl UntypedFunction {
     /// # Safety
     ///
     /// As for [`call`](Self::call).
-    unsafe fn call_list(&self, arguments: &[Argument<'_>]) -> Result<u64> {
+    unsafe fn call_list(&self, arguments: &[Argument<'_>]) -> Result<Returned> {
         let prototype = self.prototype()?;
         let layout = layout(self.declaration());
         let packed = packing::pack(&self.module.0.device, &layout, arguments, 0)?;
@@ -126,7 +126,8 @@ impl UntypedFunction {
         // call, and the caller vouches for the rest.
         let call =
             |address| unsafe { anywarp_runtime::call_dynamically(address, prototype, values) };
-        self.with_address(call)?.map_err(Error::from_runtime)
+        let bits = self.with_address(call)?.map_err(Error::from_runtime)?;
+        Ok(Returned::new(prototype.result, bits))
     }
 
     fn declaration(&self) -> &HostFunction {
@@ -145,8 +146,10 @@ impl UntypedFunction {
     }
 
     fn with_address<R>(&self, visit: impl FnOnce(*const c_void) -> R) -> Result<R> {
-        let code = self.module.0.host_code()?;
-        code.function(&self.declaration().symbol).map(visit).map_err(Error::from_runtime)
+        // This outlasts `host`, whose drop runs the destructors if the module was unloaded meanwhile.
+        let _inside = InModuleCode::enter();
+        let host = self.module.0.host()?;
+        host.code.function(&self.declaration().symbol).map(visit).map_err(Error::from_runtime)
     }
 }
 

@@ -32,15 +32,19 @@ pub(crate) fn writable<T: Element>(unit: &Unit, name: &str, len: usize) -> Resul
     Ok(place(global))
 }
 
-fn find<'a, T: Element>(unit: &'a Unit, name: &str) -> Result<&'a Global> {
-    const { assert!(size_of::<T>() > 0, "a variable's elements must have a size") };
+/// The variable's place among the [`visible`] ones.
+pub(crate) fn index(unit: &Unit, name: &str) -> Result<usize> {
     if unit.domain == Domain::Host {
         let message =
             format!("cannot reach `{name}`: host code gives its variables through functions");
         return Err(Error::new(ErrorKind::Unsupported, message));
     }
-    let globals: Vec<_> = visible(&unit.state).collect();
-    let global = globals[lookup::find(&globals, name)?];
+    lookup::find(&Vec::from_iter(visible(&unit.state)), name)
+}
+
+fn find<'a, T: Element>(unit: &'a Unit, name: &str) -> Result<&'a Global> {
+    const { assert!(size_of::<T>() > 0, "a variable's elements must have a size") };
+    let global = Vec::from_iter(visible(&unit.state))[index(unit, name)?];
     let size = size_of::<T>() as u64;
     let fits = match T::SCALAR {
         Some(Scalar::U8) => true,

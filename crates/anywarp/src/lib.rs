@@ -51,10 +51,12 @@ mod pending;
 mod program;
 mod prototype;
 mod reflection;
+mod returned;
 mod signature;
 mod source;
 mod stream;
 mod target;
+mod teardown;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
@@ -76,6 +78,7 @@ pub use options::Options;
 pub use program::{Compiled, Program};
 pub use prototype::{FunctionPointer, Prototype, ValueType};
 pub use reflection::{Reflection, Stage};
+pub use returned::Returned;
 pub use signature::{Field, Global, Parameter, Signature, Type};
 pub use source::Source;
 pub use stream::{Download, Event, Stream};

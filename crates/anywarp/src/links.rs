@@ -33,17 +33,19 @@ pub struct RuntimeFunction {
     definitions: Vec<(Option<TargetTest>, Source)>,
 }
 
-/// A kind of target, for [`RuntimeFunction::define_for`].
+/// A kind of target, for [`RuntimeFunction::define_for`]. Each numbers its versions in its own way,
+/// which is also that of the target test in device code. A version matches only itself, and 0
+/// matches all.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum TargetFamily {
-    /// The version of `x86-64-v3` is 3.
+    /// The version is the x86-64 level: 3 for `x86-64-v3`.
     Cpu,
-    /// NVIDIA's GPUs.
+    /// NVIDIA's GPUs. The version is the `sm` number: 90 for `sm_90` and `sm_90a`.
     Nvidia,
-    /// AMD's GPUs.
+    /// AMD's GPUs. The version is the `gfx` number, which is hexadecimal: `0x90a` for `gfx90a`.
     Amd,
-    /// Apple's GPUs.
+    /// Apple's GPUs. The version is the shading language's, as in `__METAL_VERSION__`: 310 for 3.1.
     Metal,
 }
 
@@ -106,7 +108,13 @@ impl Links {
 
     /// Like [`host_function`](Self::host_function), but trusts the code's own declaration. For host
     /// code it may also be the address of a variable.
-    pub fn host_address(self, name: impl Into<String>, address: *const c_void) -> Self {
+    ///
+    /// # Safety
+    ///
+    /// `address` must be what every source that is linked with it declares under this name, and
+    /// stay valid until their modules are unloaded. Constructors and destructors may use it, and
+    /// those run from safe calls. A null address fails the build.
+    pub unsafe fn host_address(self, name: impl Into<String>, address: *const c_void) -> Self {
         self.host_symbol(name.into(), None, address)
     }
 

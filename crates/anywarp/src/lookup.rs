@@ -4,6 +4,8 @@ use crate::{Error, ErrorKind, Result};
 
 /// How many names a message lists.
 const LISTED_NAMES: usize = 100;
+/// Why a name that is in the source may not be in the program.
+const TEMPLATES: &str = "\nnote: a template counts only once the source instantiates it";
 
 pub(crate) trait Named {
     const NOUN: &str;
@@ -25,7 +27,9 @@ pub(crate) fn find<T: Named>(items: &[T], name: &str) -> Result<usize> {
     let named: Vec<usize> = (0..items.len()).filter(|&at| items[at].names().0 == name).collect();
     let message = match named[..] {
         [index] => return Ok(index),
-        [] if items.is_empty() => format!("no {noun} is named `{name}`; the source defines none"),
+        [] if items.is_empty() => {
+            format!("no {noun} is named `{name}`; the source defines none{TEMPLATES}")
+        }
         [] => {
             let mut names: Vec<_> = items.iter().map(|item| item.names().0).collect();
             names.sort_unstable();
@@ -33,7 +37,7 @@ pub(crate) fn find<T: Named>(items: &[T], name: &str) -> Result<usize> {
             if names.len() > LISTED_NAMES {
                 names.splice(LISTED_NAMES.., ["..."]);
             }
-            format!("no {noun} is named `{name}`; the {noun}s are: {}", names.join(", "))
+            format!("no {noun} is named `{name}`; the {noun}s are: {}{TEMPLATES}", names.join(", "))
         }
         _ => {
             let line =

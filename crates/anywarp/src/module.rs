@@ -10,6 +10,7 @@ use anywarp_runtime::{HostCode, State};
 use crate::kernel::Variants;
 use crate::lifecycle::{Lifecycle, Routine};
 use crate::pending::Pending;
+use crate::teardown::{InModuleCode, Teardown, Unfinished};
 use crate::{
     Device, Diagnostic, Element, Error, ErrorKind, Function, FunctionPointer, Kernel, Program,
     Result, UntypedFunction, global, lookup,
@@ -33,6 +34,7 @@ pub(crate) struct Loaded {
     is_stateful: bool,
     is_unloaded: AtomicBool,
     pending: Pending,
+    teardown: Teardown,
     /// The device's number for this module.
     id: u64,
     pub program: Program,
@@ -40,11 +42,18 @@ pub(crate) struct Loaded {
 }
 
 /// What unloading gives up.
-#[derive(Default)]
 struct Resources {
     state: Option<Arc<State>>,
     destructor: Option<Routine>,
-    host_code: Option<Arc<HostCode>>,
+    host: Option<Arc<Host>>,
+    unfinished: Arc<Unfinished>,
+}
+
+/// Host code, whose destructors run when the last call or the module lets go of it.
+pub(crate) struct Host {
+    pub code: HostCode,
+    /// Dropped after `code`.
+    _unfinished: Arc<Unfinished>,
 }
 
 /// Keeps a module loaded.
@@ -59,9 +68,11 @@ impl StateGuard<'_> {
 impl Module {
     pub(crate) fn new(device: Device, program: Program) -> Result<Self> {
         device.check_open()?;
+        let teardown = Teardown::default();
+        let unfinished = Arc::new(Unfinished(teardown.clone()));
         let (resources, warnings) = match program.unit().domain {
-            Domain::Device => Resources::for_kernels(&device, &program)?,
-            Domain::Host => Resources::for_host(&device, &program)?,
+            Domain::Device => Resources::for_kernels(&device, &program, unfinished)?,
+            Domain::Host => Resources::for_host(&device, &program, unfinished)?,
         };
         let module = Self(Arc::new(Loaded {
             variants: program.kernels().iter().map(|_| Variants::default()).collect(),
@@ -70,11 +81,12 @@ impl Module {
             resources: Some(resources).into(),
             is_unloaded: false.into(),
             pending: Pending::new(),
+            teardown: teardown.clone(),
             id: device.next_module_id(),
             program,
             device,
         }));
-        module.0.device.register(module.0.id, Arc::downgrade(&module.0))?;
+        module.0.device.register(module.0.id, Arc::downgrade(&module.0), teardown)?;
         Ok(module)
     }
 
@@ -132,32 +144,45 @@ impl Module {
         &self.0.warnings
     }
 
-    /// Waits for the launches that use the module's state, runs its destructors and frees that
-    /// state. If destructors fail, the others still run, and the error lists the failures.
+    /// Waits for the launches that use the module's state and for calls of its host functions, runs
+    /// its destructors and frees that state. If destructors fail, the others still run, and the
+    /// error lists the failures.
     ///
     /// Its clones, kernels and functions then give [`ErrorKind::Closed`]. Unloading one of those
-    /// clones does nothing.
+    /// clones only waits until the destructors have run.
+    ///
+    /// From inside a host function or a destructor it does not wait for calls, and the destructors
+    /// of host code run when the last of those returns. A call through an address is never seen.
     pub fn unload(self) -> Result<()> {
         self.0.unload()
     }
 }
 
 impl Resources {
-    fn for_kernels(device: &Device, program: &Program) -> Result<(Self, Vec<Diagnostic>)> {
+    fn for_kernels(
+        device: &Device,
+        program: &Program,
+        unfinished: Arc<Unfinished>,
+    ) -> Result<(Self, Vec<Diagnostic>)> {
         // Destructors are compiled now, so that unloading never needs the compiler.
         let Lifecycle { constructor, destructor, warnings } = Lifecycle::load(device, program)?;
         let state = device.new_state(&program.unit().state)?;
         if let Some(constructor) = constructor {
             constructor.construct(state.as_ref())?;
         }
-        Ok((Self { state: state.map(Arc::new), destructor, host_code: None }, warnings))
+        Ok((Self { state: state.map(Arc::new), destructor, host: None, unfinished }, warnings))
     }
 
-    fn for_host(device: &Device, program: &Program) -> Result<(Self, Vec<Diagnostic>)> {
+    fn for_host(
+        device: &Device,
+        program: &Program,
+        unfinished: Arc<Unfinished>,
+    ) -> Result<(Self, Vec<Diagnostic>)> {
         let image = program.binary(&[], device, Default::default())?;
         let code = device.runtime().load_host(&image, program.host_symbols());
         let code = code.map_err(|error| Error::from_runtime(error).within(program.name()))?;
-        let resources = Self { host_code: Some(Arc::new(code)), ..Self::default() };
+        let host = Some(Arc::new(Host { code, _unfinished: Arc::clone(&unfinished) }));
+        let resources = Self { state: None, destructor: None, host, unfinished };
         Ok((resources, Diagnostic::list(&image.warnings)))
     }
 }
@@ -177,13 +202,20 @@ impl Loaded {
     }
 
     /// The code stays mapped while this is held, so a running call outlasts an unload.
-    pub fn host_code(&self) -> Result<Arc<HostCode>> {
-        let code = self.resources()?.as_ref().and_then(|it| it.host_code.clone());
+    pub fn host(&self) -> Result<Arc<Host>> {
+        let code = self.resources()?.as_ref().and_then(|it| it.host.clone());
         code.ok_or_else(unloaded)
     }
 
     pub fn unload(&self) -> Result<()> {
         self.device.compiler().check_process()?;
+        let result = self.release();
+        self.teardown.wait();
+        result
+    }
+
+    fn release(&self) -> Result<()> {
+        let _inside = InModuleCode::enter();
         let mut slot = self.resources.write().unwrap_or_else(PoisonError::into_inner);
         self.is_unloaded.store(true, Ordering::Relaxed);
         let Some(resources) = slot.take() else { return Ok(()) };
@@ -224,9 +256,12 @@ impl Drop for Loaded {
         if self.device.compiler().check_process().is_err() {
             // Destructors belong to the process that ran the constructors.
             let resources = self.resources.get_mut().unwrap_or_else(PoisonError::into_inner);
-            return std::mem::forget(resources.as_mut().and_then(|it| it.host_code.take()));
+            return std::mem::forget(resources.as_mut().and_then(|it| it.host.take()));
         }
-        if let Err(error) = self.unload() {
+        // A thread that is closing the device must wait until the failure is there to report.
+        let resources = self.resources.get_mut().unwrap_or_else(PoisonError::into_inner);
+        let _unfinished = resources.as_ref().map(|it| Arc::clone(&it.unfinished));
+        if let Err(error) = self.release() {
             self.device.report_later(error);
         }
         self.device.unregister(self.id);

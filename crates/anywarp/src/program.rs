@@ -78,6 +78,11 @@ impl Program {
         &self.0.globals
     }
 
+    /// The global variable with this source name or symbol.
+    pub fn global(&self, name: &str) -> Result<&Global> {
+        Ok(&self.0.globals[global::index(self.unit(), name)?])
+    }
+
     /// The front end's warnings, which are the same whether or not the cache was hit.
     pub fn warnings(&self) -> &[Diagnostic] {
         &self.0.warnings

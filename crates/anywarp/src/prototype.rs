@@ -45,25 +45,26 @@ impl fmt::Display for Prototype {
 
 /// An `extern "C" fn`, `unsafe` or not, with up to 16 parameters. They and its result are numbers,
 /// `bool` or raw pointers.
-pub trait FunctionPointer: sealed::Callable {
+pub trait FunctionPointer:
+    sealed::Callable<<Self as FunctionPointer>::Parameters, <Self as FunctionPointer>::Output>
+{
     /// The tuple of its parameters.
     type Parameters;
     /// Its result.
     type Output;
-
-    /// # Safety
-    ///
-    /// `address` is a function of this type, which may be called with these arguments.
-    #[doc(hidden)]
-    unsafe fn call_at(address: *const c_void, arguments: Self::Parameters) -> Self::Output;
 }
 
 pub(crate) mod sealed {
-    use super::{Prototype, ValueType};
+    use super::{Prototype, ValueType, c_void};
 
-    pub trait Callable: Copy {
+    pub trait Callable<Parameters, Output>: Copy {
         fn prototype() -> Prototype;
-        fn address(self) -> *const std::ffi::c_void;
+        fn address(self) -> *const c_void;
+
+        /// # Safety
+        ///
+        /// `address` is a function of this type, which may be called with these arguments.
+        unsafe fn call_at(address: *const c_void, arguments: Parameters) -> Output;
     }
 
     pub trait Parameter {
@@ -106,7 +107,7 @@ scalars!(isize => I64, usize => U64);
 
 macro_rules! function_pointer {
     ($pointer:ty, $($name:ident)*) => {
-        impl<R: sealed::Output, $($name: sealed::Parameter),*> sealed::Callable for $pointer {
+        impl<R: sealed::Output, $($name: sealed::Parameter),*> sealed::Callable<($($name,)*), R> for $pointer {
             fn prototype() -> Prototype {
                 Prototype::new([$(<$name as sealed::Parameter>::TYPE),*], R::TYPE)
             }
@@ -114,17 +115,17 @@ macro_rules! function_pointer {
             fn address(self) -> *const c_void {
                 self as *const c_void
             }
+
+            #[allow(non_snake_case)]
+            unsafe fn call_at(address: *const c_void, ($($name,)*): ($($name,)*)) -> R {
+                // SAFETY: the caller vouches for the address and the call.
+                unsafe { std::mem::transmute::<*const c_void, Self>(address)($($name),*) }
+            }
         }
 
         impl<R: sealed::Output, $($name: sealed::Parameter),*> FunctionPointer for $pointer {
             type Parameters = ($($name,)*);
             type Output = R;
-
-            #[allow(non_snake_case)]
-            unsafe fn call_at(address: *const c_void, ($($name,)*): Self::Parameters) -> R {
-                // SAFETY: the caller vouches for the address and the call.
-                unsafe { std::mem::transmute::<*const c_void, Self>(address)($($name),*) }
-            }
         }
     };
 }

@@ -10,29 +10,15 @@ use crate::{Compiler, Error, Result, Source, Target};
 
 /// What [`Compiler::reflect`] saw.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Reflection {
-    /// The target, with `cpu` replaced by what it stands for here.
-    pub target: Target,
-    /// In order. If the compilation failed, they end with the stage that did.
-    pub stages: Vec<Stage>,
-    /// The target's assembly language, or why there is none.
-    pub assembly: Result<String>,
+    target: Target,
+    stages: Vec<Stage>,
+    assembly: Result<String>,
 }
 
 /// One stage of a compilation. The stages and their names may change between releases.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Stage {
-    /// One lower-case word.
-    pub name: String,
-    /// The library or kernel that it worked on, or empty if that was the whole source.
-    pub subject: String,
-    /// How long it took, without printing its IR.
-    pub time: Duration,
-    /// The LLVM IR after it, as text, if it gives IR.
-    pub ir: Option<String>,
-}
+#[derive(Clone, Debug)]
+pub struct Stage(protocol::Stage);
 
 impl Compiler {
     /// Compiles the named kernel, or the whole source, to general code, and describes each stage.
@@ -54,7 +40,7 @@ impl Compiler {
             else {
                 return Err(wrong_answer());
             };
-            stages.extend(seen.into_iter().map(Stage::new));
+            stages.extend(seen.into_iter().map(Stage));
             match *response {
                 Response::Failed(error) => Err(Error::from_compiler(&error)),
                 response => Ok(response),
@@ -74,8 +60,41 @@ impl Compiler {
     }
 }
 
+impl Reflection {
+    /// The target, with `cpu` replaced by what it stands for here.
+    pub fn target(&self) -> &Target {
+        &self.target
+    }
+
+    /// In order. If the compilation failed, they end with the stage that did.
+    pub fn stages(&self) -> &[Stage] {
+        &self.stages
+    }
+
+    /// The target's assembly language, or the error that ended the compilation.
+    pub fn assembly(&self) -> Result<&str> {
+        self.assembly.as_deref().map_err(Error::clone)
+    }
+}
+
 impl Stage {
-    fn new(protocol::Stage { name, subject, time, ir }: protocol::Stage) -> Self {
-        Self { name, subject, time, ir }
+    /// One lower-case word.
+    pub fn name(&self) -> &str {
+        &self.0.name
+    }
+
+    /// The library or kernel that it worked on, or `None` if that was the whole source.
+    pub fn subject(&self) -> Option<&str> {
+        Some(self.0.subject.as_str()).filter(|subject| !subject.is_empty())
+    }
+
+    /// How long it took, without printing its IR.
+    pub fn time(&self) -> Duration {
+        self.0.time
+    }
+
+    /// The LLVM IR after it, as text, if it gives IR.
+    pub fn ir(&self) -> Option<&str> {
+        self.0.ir.as_deref()
     }
 }

@@ -11,7 +11,7 @@ use super::syntax::{ArrayForm, Contents, text};
 use crate::npy::{self, Dtype, Header, Reader};
 use crate::number;
 use crate::output::{OutputId, Outputs};
-use crate::report::usage;
+use crate::report::{self, usage};
 
 /// A terminal is shown only the ends of an array that is longer than this.
 const LONGEST_SHOWN: usize = 256;
@@ -83,11 +83,25 @@ fn check_fit(dtype: &Dtype, pointer: &Type) -> Result<()> {
     Ok(())
 }
 
+/// Only a warning, since a signature has a struct's alignment and not its fields.
+fn warn_if_packed(path: &Path, dtype: &Dtype, pointer: &Type) {
+    let &Type::Pointer { element: None, pointee_align, .. } = pointer else { return };
+    if dtype.is_too_packed_for(pointee_align as usize) {
+        report::note(format_args!(
+            "warning: the {} of {} are not laid out as a struct aligned to {pointee_align} bytes \
+             would be; save their dtype with align=True",
+            dtype.name,
+            path.display()
+        ));
+    }
+}
+
 fn load(path: &Path, pointer: &Type, device: &Device) -> Result<(Buffer, Header)> {
     let unreadable = || format!("cannot read {}", path.display());
     let reader = Reader::open(path).with_context(unreadable)?;
     let header = reader.header.clone();
     check_fit(&header.dtype, pointer)?;
+    warn_if_packed(path, &header.dtype, pointer);
     let mut buffer = Buffer::zeros(device, header.dtype.scalar, header.data_bytes)?;
     buffer.modify(|array| reader.read_into(array))?.with_context(unreadable)?;
     Ok((buffer, header))
@@ -102,16 +116,19 @@ fn inline_element(dtype: Option<&str>, pointer: &Type) -> Result<Scalar> {
     };
     let (dtype, _) = Dtype::named(name).map_err(usage)?;
     check_fit(&dtype, pointer)?;
+    real_element(&dtype)
+}
+
+/// The scalar of a dtype that an array with no file can have.
+pub fn real_element(dtype: &Dtype) -> Result<Scalar> {
+    let name = &dtype.name;
     let real = dtype.scalar.filter(|scalar| scalar.size() == dtype.size as u64);
     real.ok_or_else(|| usage(format_args!("{name} needs a file; here, list its parts as floats")))
 }
 
-fn fill(contents: &Contents<'_>, element: Scalar, device: &Device) -> Result<Buffer> {
+pub fn fill(contents: &Contents<'_>, element: Scalar, device: &Device) -> Result<Buffer> {
     let size = element.size() as usize;
-    let count = match contents {
-        Contents::Zeros(count) | Contents::Iota(count) => *count,
-        Contents::List(items) => items.len(),
-    };
+    let count = contents.count();
     ensure!(count <= usize::MAX / size, "{count} elements are too many");
     let mut buffer = Buffer::zeros(device, Some(element), count * size)?;
     buffer.modify(|array| {

@@ -2,9 +2,10 @@
 
 mod array;
 mod buffer;
+mod global;
 mod syntax;
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::io::{self, Write};
 use std::os::unix::ffi::OsStrExt;
 
@@ -36,37 +37,6 @@ enum Value {
 }
 
 impl Arguments {
-    /// Reads the input files into buffers, and claims the output files.
-    pub fn read(
-        texts: &[OsString],
-        callee: &Callee,
-        language: Language,
-        device: &Device,
-        outputs: &mut Outputs,
-    ) -> Result<Self> {
-        let parameters = callee.parameters()?;
-        let (needed, given) = (parameters.len(), texts.len());
-        let plural = if needed == 1 { "" } else { "s" };
-        ensure!(
-            given == needed,
-            "`{callee}` takes {needed} argument{plural} after `--`, not {given}"
-        );
-
-        let signless = language == Language::LlvmIr;
-        let mut builder = Builder { device, outputs, signless, arrays: Vec::new() };
-        let mut values = Vec::new();
-        for (index, (text, parameter)) in texts.iter().zip(parameters).enumerate() {
-            let name = match parameter.name.as_str() {
-                "" => format!("arg{index}"),
-                name => name.into(),
-            };
-            values.push(builder.value(text.as_bytes(), &name, &parameter.ty).with_context(
-                || format!("parameter {index}, `{parameter}`, cannot take `{}`", quote(text)),
-            )?);
-        }
-        Ok(Self { values, arrays: builder.arrays })
-    }
-
     pub fn list(&self) -> Vec<Argument<'_>> {
         let arguments = self.values.iter().map(|value| match value {
             Value::Scalar(scalar, bits) => Argument::scalar_bits(*scalar, *bits),
@@ -98,7 +68,8 @@ impl Arguments {
     }
 }
 
-struct Builder<'a> {
+/// Reads input files into buffers, and claims output files.
+pub struct Builder<'a> {
     device: &'a Device,
     outputs: &'a mut Outputs,
     /// LLVM's integer types are neither signed nor unsigned, so they take both ranges.
@@ -106,7 +77,33 @@ struct Builder<'a> {
     arrays: Vec<Array>,
 }
 
-impl Builder<'_> {
+impl<'a> Builder<'a> {
+    pub fn new(language: Language, device: &'a Device, outputs: &'a mut Outputs) -> Self {
+        Self { device, outputs, signless: language == Language::LlvmIr, arrays: Vec::new() }
+    }
+
+    pub fn read(mut self, texts: &[OsString], callee: &Callee) -> Result<Arguments> {
+        let parameters = callee.parameters()?;
+        let (needed, given) = (parameters.len(), texts.len());
+        let plural = if needed == 1 { "" } else { "s" };
+        ensure!(
+            given == needed,
+            "`{callee}` takes {needed} argument{plural} after `--`, not {given}"
+        );
+
+        let mut values = Vec::new();
+        for (index, (text, parameter)) in texts.iter().zip(parameters).enumerate() {
+            let name = match parameter.name.as_str() {
+                "" => format!("arg{index}"),
+                name => name.into(),
+            };
+            values.push(self.value(text.as_bytes(), &name, &parameter.ty).with_context(|| {
+                format!("parameter {index}, `{parameter}`, cannot take `{}`", quote(text))
+            })?);
+        }
+        Ok(Arguments { values, arrays: self.arrays })
+    }
+
     /// Recursion follows the type, so no argument can make it deeper than the type is.
     fn value(&mut self, text: &[u8], name: &str, ty: &Type) -> Result<Value> {
         Ok(match (ty, Form::parse(text)?) {
@@ -136,23 +133,27 @@ impl Builder<'_> {
         Ok(u128::from_le_bytes(bytes))
     }
 
+    /// The value as it lies in memory.
+    fn bytes(&mut self, text: &[u8], name: &str, ty: &Type) -> Result<Vec<u8>> {
+        Ok(match self.value(text, name, ty)? {
+            Value::Scalar(_, bits) => bits.to_le_bytes()[..ty.size() as usize].to_vec(),
+            Value::Aggregate(bytes) => bytes,
+            Value::Array(index) => self.arrays[index].buffer.address().to_le_bytes().to_vec(),
+            Value::Null => vec![0; ty.size() as usize],
+            Value::Local(_) => bail!("only a parameter can be a local pointer"),
+        })
+    }
+
     fn aggregate(&mut self, items: &[&[u8]], name: &str, ty: &Type) -> Result<Vec<u8>> {
         let members = members(ty, name)?;
         let (needed, given) = (members.len(), items.len());
         ensure!(given == needed, "`{name}` has {needed} members, not {given}");
         let mut bytes = vec![0; ty.size() as usize];
         for (item, (name, offset, ty)) in items.iter().zip(members) {
-            let size = ty.size() as usize;
-            let value = match self.value(item, &name, &ty).with_context(|| format!("`{name}`"))? {
-                Value::Scalar(_, bits) => bits.to_le_bytes()[..size].to_vec(),
-                Value::Aggregate(inner) => inner,
-                Value::Array(index) => self.arrays[index].buffer.address().to_le_bytes().to_vec(),
-                Value::Null => Vec::new(),
-                Value::Local(_) => bail!("`{name}`: a struct cannot hold a local pointer"),
-            };
+            let value = self.bytes(item, &name, &ty).with_context(|| format!("`{name}`"))?;
             // An empty member, which may share its place or lie at the end, has nothing to store.
             if value.iter().any(|&byte| byte != 0) {
-                bytes[offset as usize..][..size].copy_from_slice(&value);
+                bytes[offset as usize..][..value.len()].copy_from_slice(&value);
             }
         }
         Ok(bytes)
@@ -200,7 +201,7 @@ fn mismatch(ty: &Type, form: &Form<'_>) -> Error {
     anyhow!("it needs {needed}, not {given}")
 }
 
-fn quote(argument: &OsString) -> String {
+fn quote(argument: &OsStr) -> String {
     let text = argument.to_string_lossy();
     match text.char_indices().nth(QUOTED_CHARACTERS) {
         Some((end, _)) => format!("{}...", &text[..end]),

@@ -34,6 +34,15 @@ pub enum Contents<'a> {
     List(Vec<&'a [u8]>),
 }
 
+impl Contents<'_> {
+    pub fn count(&self) -> usize {
+        match self {
+            Self::Zeros(count) | Self::Iota(count) => *count,
+            Self::List(items) => items.len(),
+        }
+    }
+}
+
 impl<'a> Form<'a> {
     pub fn parse(argument: &'a [u8]) -> Result<Self> {
         let trimmed = argument.trim_ascii();

@@ -62,7 +62,11 @@ impl Compile {
         report::warnings(program.warnings());
         let is_empty = program.kernels().is_empty() && program.functions().is_empty();
         let what = if self.source.is_for_host()? { "function" } else { "kernel" };
-        ensure!(!is_empty, "{} defines no {what}", self.source.file.display());
+        ensure!(
+            !is_empty,
+            "{} defines no {what}; a template counts only once the source instantiates it",
+            self.source.file.display()
+        );
         let compiled = program.compile(target, self.kernel.as_deref(), emit)?;
         report::warnings(&compiled.warnings);
         outputs.stage(output, |file| file.write_all(&compiled.code))?;

@@ -8,7 +8,7 @@ use anyhow::{Context, Result};
 use anywarp::{Device, Extent, Launch, Options};
 use clap::Args;
 
-use crate::arguments::Arguments;
+use crate::arguments::{Arguments, Builder};
 use crate::callee::Callee;
 use crate::output::Outputs;
 use crate::printing::{self, Diversion};
@@ -52,6 +52,9 @@ pub struct Run {
     /// Room for one launch's printf calls [default: 8 MiB]
     #[arg(long, value_name = "BYTES", allow_negative_numbers = true)]
     printf_buffer: Option<usize>,
+    /// Set a __device__ or __constant__ variable before the launch
+    #[arg(long = "global", value_name = "NAME=ARG")]
+    globals: Vec<OsString>,
     /// Where to run; see `anywarp devices`
     #[arg(long, default_value = "cpu")]
     device: String,
@@ -104,10 +107,12 @@ impl Run {
 
         let mut outputs = Outputs::new(self.source.files());
         let language = self.source.language()?;
-        let arguments = Arguments::read(&self.arguments, &callee, language, &device, &mut outputs)?;
+        let mut builder = Builder::new(language, &device, &mut outputs);
+        self.globals.iter().try_for_each(|setting| builder.set_global(setting, &module))?;
+        let arguments = builder.read(&self.arguments, &callee)?;
         let list = arguments.list();
         supervisor::blame(Some(&callee.subject()));
-        let result = callee.finish_call(callee.call(&list)?)?;
+        let result = Callee::finish_call(callee.call(&list)?)?;
         arguments.warn_of_overruns()?;
         arguments.stage(&mut outputs)?;
         self.print_results(&arguments, result)?;

@@ -42,53 +42,56 @@ impl Stages {
             None if self.json => report::print(|out| writeln!(out, "{:#}", to_json(&seen)))?,
             None => report::print(|out| write_times(out, &seen))?,
         }
-        Ok(seen.assembly.map(drop)?)
+        Ok(seen.assembly().map(drop)?)
     }
 }
 
 fn show(seen: &Reflection, name: &str) -> Result<()> {
-    let with_ir = || seen.stages.iter().filter_map(|stage| Some((stage, stage.ir.as_ref()?)));
-    if name != ASSEMBLY && with_ir().any(|(stage, _)| stage.name == name) {
+    let with_ir = || seen.stages().iter().filter_map(|stage| Some((stage, stage.ir()?)));
+    if name != ASSEMBLY && with_ir().any(|(stage, _)| stage.name() == name) {
         return report::print(|out| {
-            let mut named = with_ir().filter(|(stage, _)| stage.name == name);
+            let mut named = with_ir().filter(|(stage, _)| stage.name() == name);
             named.try_for_each(|(stage, ir)| write!(out, "; after {}\n{ir}", title(stage)))
         });
     }
-    let assembly = seen.assembly.as_ref().map_err(Clone::clone)?;
+    let assembly = seen.assembly()?;
     if name == ASSEMBLY {
         return report::print(|out| out.write_all(assembly.as_bytes()));
     }
     let mut names = Vec::new();
-    for name in with_ir().map(|(stage, _)| stage.name.as_str()).chain([ASSEMBLY]) {
+    for name in with_ir().map(|(stage, _)| stage.name()).chain([ASSEMBLY]) {
         names.extend((!names.contains(&name)).then_some(name));
     }
     bail!("there is nothing to show for `{name}`; the choices are: {}", names.join(", "))
 }
 
 fn title(stage: &Stage) -> String {
-    format!("{} {}", stage.name, stage.subject.escape_debug()).trim_end().into()
+    format!("{} {}", stage.name(), stage.subject().unwrap_or_default().escape_debug())
+        .trim_end()
+        .into()
 }
 
 fn milliseconds(stage: &Stage) -> f64 {
-    stage.time.as_secs_f64() * 1e3
+    stage.time().as_secs_f64() * 1e3
 }
 
 fn write_times(out: &mut dyn Write, seen: &Reflection) -> io::Result<()> {
-    writeln!(out, "target {}", seen.target)?;
-    for stage in &seen.stages {
+    writeln!(out, "target {}", seen.target())?;
+    for stage in seen.stages() {
         writeln!(out, "{:9.2} ms  {}", milliseconds(stage), title(stage))?;
     }
-    writeln!(out, "{:9.2} ms  in all", seen.stages.iter().map(milliseconds).sum::<f64>())
+    writeln!(out, "{:9.2} ms  in all", seen.stages().iter().map(milliseconds).sum::<f64>())
 }
 
 fn stage_json(stage: &Stage) -> Value {
-    json!({"name": stage.name, "subject": stage.subject, "ms": milliseconds(stage), "ir": stage.ir})
+    let subject = stage.subject().unwrap_or_default();
+    json!({"name": stage.name(), "subject": subject, "ms": milliseconds(stage), "ir": stage.ir()})
 }
 
 fn to_json(seen: &Reflection) -> Value {
     json!({
-        "target": seen.target.to_string(),
-        "stages": seen.stages.iter().map(stage_json).collect::<Value>(),
-        "assembly": seen.assembly.as_ref().ok(),
+        "target": seen.target().to_string(),
+        "stages": seen.stages().iter().map(stage_json).collect::<Value>(),
+        "assembly": seen.assembly().ok(),
     })
 }

@@ -31,6 +31,10 @@ pub struct Dtype {
     /// The one scalar that an element is made of, if there is one.
     pub scalar: Option<Scalar>,
     swap: Swap,
+    /// The alignment of its widest number.
+    align: usize,
+    /// For a structured dtype, the greatest alignment of a C struct that could place fields so.
+    fields_allow: Option<usize>,
 }
 
 /// How to turn elements from their byte order to little-endian, and back.
@@ -78,6 +82,11 @@ impl Dtype {
         }
     }
 
+    /// Whether it has fields, and is too tightly packed for a C struct of this alignment.
+    pub fn is_too_packed_for(&self, align: usize) -> bool {
+        self.fields_allow.is_some_and(|most| align > most || !self.size.is_multiple_of(align))
+    }
+
     pub fn is_little_endian(&self) -> bool {
         self.swap == Swap::Nothing
     }
@@ -91,11 +100,20 @@ impl Dtype {
                 size: if code.starts_with('c') { 2 * width } else { width },
                 scalar: Some(scalar),
                 swap: if descr.starts_with('>') { Swap::Words(width) } else { Swap::Nothing },
+                align: width,
+                fields_allow: None,
             });
         }
         if let Some(Ok(size)) = code.strip_prefix(['V', 'S']).map(str::parse) {
             let name = format!("{size}-byte records");
-            return Ok(Self { name, size, scalar: None, swap: Swap::Nothing });
+            return Ok(Self {
+                name,
+                size,
+                scalar: None,
+                swap: Swap::Nothing,
+                align: 1,
+                fields_allow: None,
+            });
         }
         let what = match code.chars().next() {
             Some('O') => "Python objects",
@@ -111,6 +129,7 @@ impl Dtype {
         let mut size = 0_usize;
         let mut scalars = Vec::new();
         let mut swapped = Vec::new();
+        let (mut align, mut fields_allow) = (1, usize::MAX);
         for field in fields {
             let (dtype, shape) = match field.as_tuple().map(Vec::as_slice) {
                 Some([_, descr]) => (Self::from_descr(descr)?, Vec::new()),
@@ -122,6 +141,12 @@ impl Dtype {
                 .and_then(|bytes| start.checked_add(bytes))
                 .context("its header has a dtype too large for memory")?;
             scalars.push(dtype.scalar);
+            align = align.max(dtype.align);
+            fields_allow = fields_allow.min(dtype.fields_allow.unwrap_or(usize::MAX));
+            // The end shows the stride of an array of records.
+            for offset in [start, size].into_iter().filter(|at| !at.is_multiple_of(dtype.align)) {
+                fields_allow = fields_allow.min(1 << offset.trailing_zeros());
+            }
             if !dtype.is_little_endian() && size > start {
                 swapped.push((start..size, dtype));
             }
@@ -132,6 +157,8 @@ impl Dtype {
             size,
             scalar: if let [only] = scalars[..] { only } else { None },
             swap: if swapped.is_empty() { Swap::Nothing } else { Swap::Fields(swapped) },
+            align,
+            fields_allow: Some(fields_allow),
         })
     }
 }

@@ -130,3 +130,22 @@ fn a_closed_pipe_is_a_failure_and_not_a_signal() {
     }
     assert!(!sandbox.path("a.npy").exists());
 }
+
+#[test]
+fn the_file_may_follow_a_single_target() {
+    let sandbox = sandbox();
+    sandbox.run("compile k.cu --kernel count --target cpu -o first.s").success();
+    sandbox.run("compile --kernel count --target cpu k.cu -o second.s").success();
+    assert_eq!(sandbox.read("first.s"), sandbox.read("second.s"));
+    sandbox.refuses("compile --target cpu x86-64-v2 k.cu -o o.s", 2, &["put FILE first"]);
+    sandbox.refuses("compile --target cpu -o o.s", 2, &["<FILE>"]);
+}
+
+#[test]
+fn a_template_that_is_never_instantiated_is_explained() {
+    let sandbox = sandbox();
+    sandbox.write("t.cu", "template <class T> __global__ void k(T *out) { *out = 1; }");
+    for line in ["run t.cu --kernel k --grid 1 --block 1", "compile t.cu --target cpu -o t.s"] {
+        sandbox.refuses(line, 1, &["a template counts only once the source instantiates it"]);
+    }
+}

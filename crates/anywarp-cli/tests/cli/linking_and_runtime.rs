@@ -134,3 +134,25 @@ fn stages_gives_times_ir_assembly_and_the_target() {
     assert!(ir.contains("@saxpy") && stages(&format!("--show {name}")).success().contains(ir));
     stages("--show nothing").assert_failure(1, &["`nothing`", name, "asm"]);
 }
+
+#[test]
+fn a_host_function_that_never_returns_fails_the_command_with_the_cause() {
+    let source = "
+        void exit(int), abort(void);
+        int leave(int status, int *out) { exit(status); }
+        int stop(int unused, int *out) { abort(); }
+        int divide(int by, int *out) { return 100 / by; }
+        int trap(int unused, int *out) { __builtin_trap(); }";
+    let sandbox = sandbox_with("f.c", source);
+    for (function, number, text) in [
+        ("leave", 0, "called exit instead of returning (exit status: 0)"),
+        ("leave", 2, "called exit instead of returning (exit status: 2)"),
+        ("leave", 7, "called exit instead of returning (exit status: 7)"),
+        ("stop", 0, "on abort"),
+        ("divide", 0, "division by zero"),
+        ("trap", 0, "on a trap"),
+    ] {
+        let line = format!("run f.c --function {function} -- {number} out:new.npy:int32:1");
+        sandbox.refuses(&line, 1, &[&format!("function `{function}`"), text]);
+    }
+}

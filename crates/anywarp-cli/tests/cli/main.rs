@@ -7,6 +7,7 @@ mod bad_input;
 mod caching;
 mod commands;
 mod examples;
+mod globals;
 mod linking_and_runtime;
 mod npy_files;
 mod outputs;

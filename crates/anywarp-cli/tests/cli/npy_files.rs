@@ -131,3 +131,27 @@ fn a_damaged_file_is_refused_with_the_cause() {
     }
     sandbox.refuses(&one_thread("saxpy", "1 2 in:no.npy [1]"), 1, &["no.npy", "No such file"]);
 }
+
+#[test]
+fn packed_records_for_an_aligned_struct_get_a_warning() {
+    let sandbox = sandbox();
+    let source = "
+        struct P { int a; double b; };
+        struct __attribute__((packed)) Q { int a; double b; };
+        __global__ void aligned(P *) {}
+        __global__ void packed(Q *) {}";
+    sandbox.write("k.cu", source);
+    for (kernel, fields, size, warns) in [
+        ("aligned", "('a', '<i4'), ('b', '<f8')", 12, true),
+        ("aligned", "('b', '<f8'), ('a', '<i4')", 12, true),
+        ("aligned", "('a', '<i4'), ('b', '<f8'), ('c', '<i4')", 16, true),
+        ("aligned", "('a', '<i4'), ('', '|V4'), ('b', '<f8')", 16, false),
+        ("packed", "('a', '<i4'), ('b', '<f8')", 12, false),
+    ] {
+        let header = format!("{{'descr': [{fields}], 'fortran_order': False, 'shape': (1,)}}");
+        sandbox.write("p.npy", npy_with_header(1, &header, &vec![0; size]));
+        let outcome = sandbox.run(&one_thread(kernel, "in:p.npy"));
+        assert_eq!(outcome.stderr.contains("align=True"), warns, "{fields}: {outcome:?}");
+        outcome.success();
+    }
+}

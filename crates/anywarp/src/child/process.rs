@@ -173,11 +173,12 @@ impl Drop for Process {
 }
 
 fn receive_greeting(link: &mut Link) -> io::Result<Greeting> {
-    let mut bounded = link.take(GREETING_BYTES);
-    protocol::receive(&mut bounded).map_err(|error| match bounded.limit() {
-        0 => io::Error::other("it is not anywarp-compiler's greeting"),
-        _ => error,
-    })
+    let mut length = [0; 8];
+    link.read_exact(&mut length)?;
+    if u64::from_le_bytes(length) > GREETING_BYTES {
+        return Err(io::Error::other("it is not anywarp-compiler's greeting"));
+    }
+    protocol::receive(&mut length.as_slice().chain(link))
 }
 
 fn command(path: &Path, socket: OwnedFd) -> io::Result<Command> {

@@ -55,10 +55,13 @@ fn a_failure_shows_its_cause_and_the_next_job_works() {
 }
 
 #[test]
-fn another_program_with_endless_output_is_refused() {
-    let sandbox = Sandbox::new();
-    let compiler = Compiler::new(&sandbox.options().compiler(sandbox.script("yes", "exec yes")));
-    assert_error(compiler.unwrap().build(Source::cuda(FILL)), ErrorKind::Compiler, &["greeting"]);
+fn another_program_is_refused_by_its_first_bytes() {
+    for body in ["exec yes", "echo hello there world; exec cat > /dev/null"] {
+        let sandbox = Sandbox::new();
+        let compiler = Compiler::new(&sandbox.options().compiler(sandbox.script("other", body)));
+        let result = compiler.unwrap().build(Source::cuda(FILL));
+        assert_error(result, ErrorKind::Compiler, &["not anywarp-compiler's greeting"]);
+    }
 }
 
 #[test]

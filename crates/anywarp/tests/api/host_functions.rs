@@ -2,8 +2,11 @@
 
 use std::ffi::{CStr, c_char, c_int};
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::thread;
+use std::time::Duration;
 
-use anywarp::{Argument, ErrorKind, Links, Source};
+use anywarp::{Argument, ErrorKind, Links, Module, Scalar, Source, ValueType};
 
 use crate::support::{FILL, Sandbox, assert_error, cold_and_warm};
 
@@ -50,8 +53,11 @@ fn a_call_typed_at_run_time_fills_registers_and_the_stack() {
         let mut bytes = device.upload(&[-2i8, 0]).unwrap();
         // SAFETY: `first` touches two bytes.
         unsafe {
-            assert_eq!(f64::from_bits(dot.call(&arguments).unwrap()), -18434.0);
-            assert_eq!(first.call((&mut bytes,)).unwrap(), 0xfe);
+            assert_eq!(dot.call(&arguments).unwrap().get(), Some(-18434.0f64));
+            let result = first.call((&mut bytes,)).unwrap();
+            assert_eq!(result.ty(), Some(ValueType::Scalar(Scalar::I8)));
+            assert_eq!((result.get::<i8>(), result.bytes()), (Some(-2), &[0xfe][..]));
+            assert_eq!((result.get::<u8>(), result.get::<[i8; 2]>()), (None, None));
             assert_error(first.call((1,)), ErrorKind::InvalidArgument, &["parameter 0"]);
         }
         assert_eq!(bytes.to_vec().unwrap(), [-2, 9]);
@@ -73,8 +79,9 @@ fn symbols_come_from_libraries_the_application_and_the_process() {
         }";
     let links = Links::new()
         .library(Source::cpp("extern \"C\" int twice(int x) { return 2 * x; }"))
-        .host_function("magnitude", abs as extern "C" fn(c_int) -> c_int)
-        .host_address("seven", (&raw const SEVEN).cast());
+        .host_function("magnitude", abs as extern "C" fn(c_int) -> c_int);
+    // SAFETY: the code declares a `const int`, and the variable is static.
+    let links = unsafe { links.host_address("seven", (&raw const SEVEN).cast()) };
     cold_and_warm(|device, _| {
         let module = device.load(Source::c(code).link(links.clone())).unwrap();
         let f = module.function::<unsafe extern "C" fn(*mut u8, f64)>("f").unwrap();
@@ -148,4 +155,68 @@ fn wrong_types_names_and_languages_are_refused() {
         ErrorKind::Unsupported,
         &["device code"],
     );
+}
+
+/// A module whose function `f` and whose destructor call these.
+fn calling_back(in_f: extern "C" fn(), in_destructor: extern "C" fn()) -> Source {
+    let code = "
+        void in_f(void), in_destructor(void);
+        void f(void) { in_f(); }
+        __attribute__((destructor)) static void last(void) { in_destructor(); }";
+    let links = Links::new().host_function("in_f", in_f);
+    Source::c(code).link(links.host_function("in_destructor", in_destructor))
+}
+
+#[test]
+fn unloading_and_closing_wait_for_another_threads_call_unload_or_drop() {
+    static STARTED: AtomicBool = AtomicBool::new(false);
+    static DESTROYED: AtomicBool = AtomicBool::new(false);
+    extern "C" fn linger() {
+        STARTED.store(true, SeqCst);
+        // Only gives a missing wait the time to show.
+        thread::sleep(Duration::from_millis(50));
+    }
+    extern "C" fn destroy() {
+        linger();
+        DESTROYED.store(true, SeqCst);
+    }
+    let call: fn(Module) = |module| {
+        // SAFETY: it only calls `linger`.
+        unsafe { module.function::<extern "C" fn()>("f").unwrap().call(()) }.unwrap();
+    };
+    let unload: fn(Module) = |module| module.unload().unwrap();
+    let sandbox = Sandbox::new();
+    for (other, closes) in [(call, false), (call, true), (unload, false), (drop, true)] {
+        let device = sandbox.device();
+        let module = device.load(calling_back(linger, destroy)).unwrap();
+        let ours = (!closes).then(|| module.clone());
+        let other = thread::spawn(move || other(module));
+        while !STARTED.load(SeqCst) {
+            thread::yield_now();
+        }
+        ours.map_or_else(|| device.close(), Module::unload).unwrap();
+        assert!(DESTROYED.swap(false, SeqCst));
+        other.join().unwrap();
+        STARTED.store(false, SeqCst);
+    }
+}
+
+#[test]
+fn a_call_that_unloads_its_own_module_is_followed_by_the_destructors() {
+    static MODULE: Mutex<Option<Module>> = Mutex::new(None);
+    static EVENTS: Mutex<Vec<&str>> = Mutex::new(Vec::new());
+    extern "C" fn unload() {
+        MODULE.lock().unwrap().take().unwrap().unload().unwrap();
+        EVENTS.lock().unwrap().push("unloaded");
+    }
+    extern "C" fn destroy() {
+        EVENTS.lock().unwrap().push("destroyed");
+    }
+    let sandbox = Sandbox::new();
+    let module = sandbox.device().load(calling_back(unload, destroy)).unwrap();
+    let f = module.function::<extern "C" fn()>("f").unwrap();
+    *MODULE.lock().unwrap() = Some(module);
+    // SAFETY: it only calls `unload`.
+    unsafe { f.call(()) }.unwrap();
+    assert_eq!(*EVENTS.lock().unwrap(), ["unloaded", "destroyed"]);
 }

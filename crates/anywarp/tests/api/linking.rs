@@ -88,7 +88,8 @@ fn link_errors_name_the_symbol_and_its_files() {
     let kind = ErrorKind::InvalidOption;
     assert_error(linked(&device, with(f()).runtime_function(f())), kind, &["`f`", "twice"]);
     assert_error(
-        linked(&device, Links::new().host_address("f", std::ptr::null())),
+        // SAFETY: a null address is refused before any code runs.
+        linked(&device, unsafe { Links::new().host_address("f", std::ptr::null()) }),
         kind,
         &["null"],
     );

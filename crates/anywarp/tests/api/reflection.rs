@@ -15,12 +15,12 @@ fn every_stage_is_shown_whether_or_not_the_result_is_cached() {
         let assembly = program.compile(&target, None, Emit::Assembly).unwrap().code;
         let warm = compiler.reflect(source, &target, None).unwrap();
         for seen in [&cold, &warm] {
-            assert_eq!(seen.target, target);
-            assert!(seen.assembly.as_ref().unwrap().as_bytes() == assembly);
-            assert!(seen.stages.iter().all(|stage| !stage.time.is_zero()));
+            assert_eq!(seen.target(), &target);
+            assert!(seen.assembly().unwrap().as_bytes() == assembly);
+            assert!(seen.stages().iter().all(|stage| !stage.time().is_zero()));
         }
         let ir = |seen: anywarp::Reflection| {
-            Vec::from_iter(seen.stages.into_iter().filter_map(|it| it.ir))
+            Vec::from_iter(seen.stages().iter().filter_map(|it| it.ir().map(String::from)))
         };
         let (cold, warm) = (ir(cold), ir(warm));
         assert!(cold == warm && cold.first() != cold.last());
@@ -33,9 +33,7 @@ fn the_stages_before_a_failure_are_kept() {
     let sandbox = Sandbox::new();
     let source = Source::cuda("__device__ void gone(); __global__ void k() { gone(); }");
     let seen = sandbox.compiler().reflect(source, &"cpu".parse().unwrap(), Some("k")).unwrap();
-    assert_eq!(seen.target, sandbox.device().target());
-    assert!(
-        seen.stages.iter().any(|stage| stage.ir.as_ref().is_some_and(|ir| ir.contains("gone")))
-    );
-    assert!(seen.assembly.unwrap_err().to_string().contains("`gone` is used but not defined"));
+    assert_eq!(seen.target(), &sandbox.device().target());
+    assert!(seen.stages().iter().any(|stage| stage.ir().is_some_and(|ir| ir.contains("gone"))));
+    assert!(seen.assembly().unwrap_err().to_string().contains("`gone` is used but not defined"));
 }
