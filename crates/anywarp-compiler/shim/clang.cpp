@@ -1,5 +1,6 @@
 // clang, in process: it reads files through Rust, prints nothing and stops at unoptimised IR.
 
+#include "amend.h"
 #include "shim.h"
 #include "signature.h"
 
@@ -7,6 +8,7 @@
 #include <clang/CodeGen/ModuleBuilder.h>
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Frontend/FrontendAction.h>
+#include <clang/Frontend/MultiplexConsumer.h>
 #include <clang/Frontend/TextDiagnostic.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Support/VirtualFileSystem.h>
@@ -143,7 +145,12 @@ protected:
                                                  StringRef path) override {
     auto owner = CreateLLVMCodeGen(compiler, path, context);
     generator = owner.get();
-    return owner;
+    if (!compiler.getLangOpts().CUDA && !compiler.getLangOpts().OpenCL)
+      return owner;
+    std::vector<std::unique_ptr<ASTConsumer>> inOrder;
+    inOrder.push_back(createAmender());
+    inOrder.push_back(std::move(owner));
+    return std::make_unique<MultiplexConsumer>(std::move(inOrder));
   }
 
   // Runs while the AST and its consumer are still alive.
@@ -152,6 +159,8 @@ protected:
         getCompilerInstance().getDiagnostics().hasErrorOccurred())
       return;
     const LangOptions &language = getCompilerInstance().getLangOpts();
+    if (language.CUDA)
+      allowConstruction();
     if (language.CUDA || language.OpenCL)
       describeDeviceCode();
     else
@@ -170,6 +179,16 @@ private:
     const auto *source = dyn_cast_or_null<Kind>(generator->GetDeclForMangledName(symbol.getName()));
     const SourceManager &sources = getCompilerInstance().getSourceManager();
     return source && !sources.isInSystemHeader(source->getLocation()) ? source : nullptr;
+  }
+
+  // clang marks every `const` device variable `constant`, even one that its constructor writes.
+  void allowConstruction() {
+    for (llvm::GlobalVariable &variable : generator->GetModule()->globals()) {
+      const auto *source =
+          dyn_cast_or_null<VarDecl>(generator->GetDeclForMangledName(variable.getName()));
+      if (source && !variable.isDeclaration() && isBuiltAtRunTime(*source))
+        variable.setConstant(false);
+    }
   }
 
   void describeDeviceCode() {

@@ -14,3 +14,7 @@ void anywarp_expand_constant_users(LLVMValueRef constant) {
 void anywarp_assume_preemptible(LLVMValueRef symbol) {
   llvm::unwrap<llvm::GlobalValue>(symbol)->setDSOLocal(false);
 }
+
+Bytes anywarp_section(LLVMValueRef variable) {
+  return lend(llvm::unwrap<llvm::GlobalValue>(variable)->getSection());
+}

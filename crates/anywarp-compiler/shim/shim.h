@@ -54,6 +54,9 @@ void anywarp_expand_constant_users(LLVMValueRef constant);
 // Removes `dso_local` from a function or variable.
 void anywarp_assume_preemptible(LLVMValueRef symbol);
 
+// The section of a variable, which is empty if it names none. Valid while its context lives.
+Bytes anywarp_section(LLVMValueRef variable);
+
 struct LinkResult {
   bool succeeded;
   bool can_run_again;

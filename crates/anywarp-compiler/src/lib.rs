@@ -30,11 +30,13 @@ pub fn respond(request: &Request) -> Response {
 }
 
 /// Compiles source to a unit, and lists all that the result depends on in the file system.
+#[doc(hidden)]
 pub fn compile_unit(job: &UnitJob) -> Result<(Unit, Manifest), CompileError> {
     build_unit(job, &Stages::default())
 }
 
 /// Compiles some of a unit's kernels, or all of its host functions, for one target.
+#[doc(hidden)]
 pub fn compile_image(job: &ImageJob) -> Result<Image, CompileError> {
     target::compile(job, &Stages::default())
 }

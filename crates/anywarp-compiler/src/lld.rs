@@ -19,7 +19,10 @@ pub(crate) fn link_shared(inputs: &[&[u8]], flags: &[&str]) -> Result<Vec<u8>, C
     let file_error = |error: io::Error| {
         let directory = std::env::temp_dir();
         let directory = directory.display();
-        CompileError::internal(format!("the linker cannot use {directory} (TMPDIR): {error}"))
+        let message = format!(
+            "cannot use {directory} for temporary files: {error}; set TMPDIR to a writable directory"
+        );
+        CompileError::unsupported(None, message)
     };
     let directory = tempfile::Builder::new().prefix("anywarp-").tempdir().map_err(file_error)?;
     let output = directory.path().join("image.so");

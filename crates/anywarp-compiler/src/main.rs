@@ -5,7 +5,7 @@ use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::os::fd::AsFd;
 use std::process::ExitCode;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU8, AtomicUsize, Ordering};
 use std::thread;
 
 use anywarp_core::Language;
@@ -23,6 +23,11 @@ const IR_BYTES_PER_BYTE: u64 = 256;
 
 /// Whether a crash is probably the fault of the input.
 static READING_IR: AtomicBool = AtomicBool::new(false);
+
+/// Which source is being compiled, in a form that a signal handler can read.
+static ACTIVITY: [AtomicU8; ACTIVITY_CAPACITY] = [const { AtomicU8::new(0) }; _];
+const ACTIVITY_CAPACITY: usize = 256;
+static ACTIVITY_BYTES: AtomicUsize = AtomicUsize::new(0);
 
 const USAGE: &str = "usage: anywarp-compiler [--version]\n\
                      anywarp starts this program itself. To compile a file, use `anywarp compile`.";
@@ -69,6 +74,7 @@ fn serve(replies: File) -> io::Result<()> {
 
 /// LLVM's reader trusts its input: one wrong bit can make it crash, or fill the machine's memory.
 fn answer(request: &Request) -> Response {
+    record_activity(request);
     let respond = || anywarp_compiler::respond(request);
     let Some(ir_bytes) = unchecked_ir_bytes(request) else { return respond() };
     READING_IR.store(true, Ordering::Relaxed);
@@ -76,6 +82,18 @@ fn answer(request: &Request) -> Response {
     let response = with_memory_limit(bytes, respond);
     READING_IR.store(false, Ordering::Relaxed);
     response
+}
+
+fn record_activity(request: &Request) {
+    let text = match request {
+        Request::Unit(job) | Request::Library(job) if !job.path.is_empty() => {
+            format!(" (compiling {})", job.path.display())
+        }
+        Request::Reflect { request, .. } => return record_activity(request),
+        _ => String::new(),
+    };
+    ACTIVITY.iter().zip(text.bytes()).for_each(|(slot, byte)| slot.store(byte, Ordering::Relaxed));
+    ACTIVITY_BYTES.store(text.len().min(ACTIVITY.len()), Ordering::Relaxed);
 }
 
 /// The size of the job's input, if its source is IR that has not been read before.
@@ -127,11 +145,14 @@ fn report_crashes() {
             _ => "illegal instruction",
         };
         let ending = match READING_IR.load(Ordering::Relaxed) {
-            true => " while reading LLVM IR, which is probably damaged or invalid\n",
-            false => "\n",
+            true => " while reading LLVM IR, which is probably damaged or invalid",
+            false => "",
         };
-        for text in ["anywarp-compiler: ", cause, ending] {
-            // SAFETY: `write` is safe in a signal handler, and the text is static.
+        let activity: [u8; ACTIVITY_CAPACITY] =
+            std::array::from_fn(|at| ACTIVITY[at].load(Ordering::Relaxed));
+        let activity = &activity[..ACTIVITY_BYTES.load(Ordering::Relaxed)];
+        for text in [b"anywarp-compiler: ", cause.as_bytes(), ending.as_bytes(), activity, b"\n"] {
+            // SAFETY: `write` is safe in a signal handler, and the text outlives the call.
             unsafe { libc::write(libc::STDERR_FILENO, text.as_ptr().cast(), text.len()) };
         }
         // SAFETY: `_exit` is safe in a signal handler.

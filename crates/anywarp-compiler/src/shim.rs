@@ -87,6 +87,7 @@ unsafe extern "C" {
         plan: Sink<'_>,
     );
     fn anywarp_expand_constant_users(constant: *mut c_void);
+    fn anywarp_section(variable: *mut c_void) -> Bytes;
     fn anywarp_assume_preemptible(symbol: *mut c_void);
     fn anywarp_lld_link(arguments: *const *const c_char, count: usize, log: Sink<'_>)
     -> LinkResult;
@@ -178,6 +179,15 @@ pub(crate) fn assume_preemptible(symbol: Value<'_>) {
         // SAFETY: the handle is live, and is a global value as the shim requires.
         unsafe { anywarp_assume_preemptible(symbol.as_raw()) }
     }
+}
+
+/// The section that a variable names, or nothing.
+pub(crate) fn section(variable: Value<'_>) -> Vec<u8> {
+    if !variable.is_global_variable() {
+        return Vec::new();
+    }
+    // SAFETY: the handle is a live variable, and its context keeps the bytes while they are copied.
+    unsafe { anywarp_section(variable.as_raw()).view().to_vec() }
 }
 
 /// Runs lld, and returns what it printed as well.

@@ -43,6 +43,8 @@ __device__ __attribute__((noreturn)) void __trap() __asm__("anywarp.trap");
 #include "threads.h"
 
 template <class T> __ANYWARP_DEVICE T __ldg(const T *address) { return *address; }
+// A hint. It is a template, so that a program's own function is preferred.
+template <class = void> __ANYWARP_ANYWHERE void __assume(bool) {}
 
 extern "C" {
 __ANYWARP_ANYWHERE void *memcpy(void *to, const void *from, size_t bytes) {
@@ -59,7 +61,7 @@ int hipConfigureCall(dim3 grid, dim3 block, size_t shared_bytes = 0, void *strea
 #define __ANYWARP_C_FUNCTION(...)                                                                  \
   __host__ __VA_ARGS__;                                                                            \
   __device__ __VA_ARGS__;
-__ANYWARP_C_FUNCTION(int printf(const char *format, ...))
+__ANYWARP_C_FUNCTION(__attribute__((format(printf, 1, 2))) int printf(const char *format, ...))
 __ANYWARP_C_FUNCTION(void *malloc(size_t bytes))
 __ANYWARP_C_FUNCTION(void free(void *address))
 __ANYWARP_C_FUNCTION(__attribute__((noreturn)) void __assert_fail(const char *, const char *,

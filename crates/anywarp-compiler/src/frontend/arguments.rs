@@ -47,6 +47,8 @@ const CUDA_AND_HIP: &[&str] = &[
     "-x hip -fcuda-is-device -fgpu-allow-device-init -fdeclspec -fno-rtti -fno-threadsafe-statics",
     // `new` gives null when the heap is full, and must then construct nothing.
     "-fcheck-new",
+    // A function that falls off its end gives some value, and does not take its caller with it.
+    "-fno-strict-return",
     // nvcc only warns of these.
     "-Wno-error=c++11-narrowing -Wno-register",
 ];

@@ -13,6 +13,10 @@ pub(super) fn parse<'c>(
     source: &[u8],
     file: &Location,
 ) -> Result<Module<'c>, CompileError> {
+    // LLVM would read it as text, and so as an empty module.
+    if source.is_empty() && file.file.ends_with(".bc") {
+        return Err(invalid(file.clone(), "damaged LLVM bitcode", "the file is empty"));
+    }
     let source = source.strip_prefix(BYTE_ORDER_MARK).unwrap_or(source);
     let module = Module::parse(context, source, BUFFER_NAME).map_err(|error| {
         let (location, message) = split_position(&error.0, file);

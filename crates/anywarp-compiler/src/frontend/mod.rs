@@ -3,6 +3,7 @@
 mod arguments;
 mod files;
 mod headers;
+mod hints;
 mod llvm_ir;
 mod report;
 
@@ -65,7 +66,11 @@ pub(crate) fn parse<'c>(
         (module, report) = older;
     }
     let manifest = files.into_manifest()?;
-    let (report::Report { kernels, variables, functions, .. }, warnings) = report::read(&report)?;
+    let (report::Report { kernels, variables, functions, .. }, mut warnings) =
+        report::read(&report)?;
+    if matches!(job.language, Language::Cuda | Language::Hip) {
+        hints::explain_host_code(&mut warnings);
+    }
     match module {
         Some(module) => {
             Ok((Parsed { module, file, kernels, variables, functions, warnings }, manifest))

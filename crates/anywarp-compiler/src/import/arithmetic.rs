@@ -2,7 +2,7 @@
 
 use anywarp_llvm::{Builder, Module, Opcode, Type, Value, ValueKind};
 
-use super::{all_instructions, declarations, direct_calls};
+use super::{all_instructions, declarations, direct_calls, refusal};
 
 /// The intrinsics that LLVM would fold with the host's libm, or turn into calls to it.
 const INEXACT: &[&str] = &[
@@ -26,16 +26,26 @@ pub(super) fn plain_float_casts(module: &Module<'_>) {
     }
 }
 
-/// clang folds `1 / 0` and `1 << 32` to poison, with which LLVM could delete the code around them.
-pub(super) fn define_folded_integers(module: &Module<'_>) {
+/// The shim defines `1 / 0` and `1 << 32` where clang can evaluate the right operand. In a case such
+/// as `1 / (x = 0)` only LLVM sees the constant, and the whole expression has become poison.
+pub(super) fn refuse_folded_integers(module: &Module<'_>) {
+    const MESSAGE: &str = "this divides a constant by zero, or shifts one by its width or more; \
+                           put the right operand in a variable first";
     for instruction in all_instructions(module) {
         for (index, operand) in (0..).zip(instruction.operands()) {
-            if operand.kind() == ValueKind::LLVMPoisonValueKind && operand.ty().int_bits().is_some()
-            {
+            if operand.kind() == ValueKind::LLVMPoisonValueKind && is_lost(instruction, operand) {
+                refusal::at(module, instruction, MESSAGE);
                 instruction.set_operand(index, operand.ty().zero());
             }
         }
     }
+}
+
+/// clang itself uses poison only as the start of a vector or a struct.
+fn is_lost(user: Value<'_>, poison: Value<'_>) -> bool {
+    let ty = poison.ty();
+    let is_start = user.is(Opcode::LLVMInsertElement) || user.is(Opcode::LLVMShuffleVector);
+    ty.int_bits().is_some() || ty.is_float() || (ty.is_vector() && !is_start)
 }
 
 /// Replaces inexact intrinsics and `frem` with `anywarp.math.*`.

@@ -5,9 +5,10 @@ use anywarp_core::{CompileError, Location, Signature};
 use anywarp_llvm::{AttributePlace, Builder, Module, Opcode, Value, ValueKind};
 
 use super::destructors::REGISTER;
-use super::{callers, declarations, linkage, run_passes};
+use super::{callers, declarations, linkage, names, run_passes};
 use crate::link::forward;
 use crate::object::{Interface, Listed};
+use crate::shim;
 
 /// Removes code with no effect. It must not move a constructor's stores into an initialiser.
 pub(super) const SIMPLIFY: &str = "cgscc(inline,function(sroa,early-cse,simplifycfg,\
@@ -20,6 +21,24 @@ pub(crate) fn take_lists(
 ) -> Result<(), CompileError> {
     interface.constructors = take_list(module, "llvm.global_ctors")?;
     interface.destructors = take_list(module, "llvm.global_dtors")?;
+    Ok(())
+}
+
+/// A loader would run what these sections point to, and a device has none.
+pub(super) fn refuse_sections(module: &Module<'_>) -> Result<(), CompileError> {
+    const SECTIONS: [&str; 5] =
+        [".preinit_array", ".init_array", ".fini_array", ".ctors", ".dtors"];
+    for variable in module.globals() {
+        let section = shim::section(variable);
+        if let Some(known) = SECTIONS.iter().find(|it| section.starts_with(it.as_bytes())) {
+            let message = format!(
+                "`{}` is in the section `{known}`, which a device does not run; use a \
+                 `constructor` or `destructor` attribute, `llvm.global_ctors` or `llvm.global_dtors`",
+                names::source_name(variable)
+            );
+            return Err(CompileError::unsupported(None, message));
+        }
+    }
     Ok(())
 }
 

@@ -40,13 +40,14 @@ use crate::object::{Interface, Object};
 pub(crate) fn import(parsed: Parsed<'_>, language: Language) -> Result<Object<'_>, CompileError> {
     let Parsed { mut module, file, kernels, variables, .. } = parsed;
     let mut interface = Interface { file: file.file, variables, ..Interface::default() };
+    constructors::refuse_sections(&module)?;
     if language == Language::LlvmIr {
         module = dialect::translate(module)?;
         module.name_frames(&interface.file, names::source_name);
     } else {
         dialect::relabel(&module);
         arithmetic::plain_float_casts(&module);
-        arithmetic::define_folded_integers(&module);
+        arithmetic::refuse_folded_integers(&module);
     }
     constructors::take_lists(&module, &mut interface)?;
     linkage::resolve_symbols(&module)?;

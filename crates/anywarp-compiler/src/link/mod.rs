@@ -3,6 +3,7 @@
 pub(crate) mod forward;
 mod functions;
 pub(crate) mod host_symbols;
+mod leaves;
 mod symbols;
 
 use anywarp_core::{CompileError, Diagnostic, Domain, Links};

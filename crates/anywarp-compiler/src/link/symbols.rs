@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 
 use anywarp_core::portable::{KERNEL_ATTRIBUTE, UNSUPPORTED_ATTRIBUTE};
 use anywarp_core::{AddressSpace, CompileError, CompileErrorKind, Diagnostic, Location};
-use anywarp_llvm::{AttributePlace, Linkage, Type, TypeKind, Value};
+use anywarp_llvm::{AttributePlace, Linkage, Module, Type, TypeKind, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::forward::{self, Conversions};
+use super::leaves;
 use crate::import::names;
 use crate::object::{Object, is_local, symbols};
 
@@ -33,6 +34,23 @@ impl Mention<'_, '_> {
 
     fn is_shared(&self) -> bool {
         self.symbol.ty().address_space() == Some(AddressSpace::Shared as u32)
+    }
+
+    /// Whether the source makes a definition read-only, even if a constructor writes it.
+    fn is_read_only(&self) -> bool {
+        let (name, variables) = (self.symbol.name(), &self.object.interface.variables);
+        match variables.iter().find(|variable| variable.symbol == name) {
+            Some(variable) => variable.read_only,
+            None => self.symbol.is_global_variable() && self.symbol.is_read_only(),
+        }
+    }
+
+    /// clang does not mark a declared `const` object of a class as constant, so structs are exempt.
+    fn is_declared_mutable(&self) -> bool {
+        self.symbol.is_declaration()
+            && !self.symbol.is_read_only()
+            && self.symbol.ty().address_space() != Some(AddressSpace::Constant as u32)
+            && element(self.symbol.value_type()).kind() != TypeKind::LLVMStructTypeKind
     }
 
     fn location(&self) -> Location {
@@ -109,18 +127,27 @@ fn reconcile<'c>(other: Mention<'_, 'c>, chosen: Mention<'_, 'c>) -> Result<(), 
         let agrees = other.is_function() == chosen.is_function()
             && other.is_shared() == chosen.is_shared()
             && variable_fits(other, ty, wanted);
+        if agrees && other.is_declared_mutable() && chosen.is_read_only() {
+            let name = name();
+            return Err(format!(
+                "`{name}` is declared as mutable in {here}, but defined as constant in {there}"
+            ));
+        }
         return if agrees { Ok(()) } else { Err(mismatch(&ours)) };
     }
 
-    let (module, layout) = (&other.object.module, other.object.module.layout());
-    let sizes = |function: Value<'c>| -> Vec<_> {
-        let values = forward::values_in_memory(function).into_iter();
-        values.map(|value| value.map(|ty| layout.size_of(ty))).collect()
-    };
+    let module = &other.object.module;
     // An alias has no attributes to compare.
-    if symbol.is_function() && chosen.symbol.is_function() && sizes(symbol) != sizes(chosen.symbol)
-    {
-        return Err(mismatch(&ours));
+    if symbol.is_function() && chosen.symbol.is_function() {
+        if !values_in_memory_fit(module, symbol, chosen.symbol) {
+            return Err(mismatch(&ours));
+        }
+        if let Some((part, ours, theirs)) = opposite_extension(symbol, chosen.symbol) {
+            let name = name();
+            return Err(format!(
+                "{part} of `{name}` is {verb} as {ours} in {here}, but defined as {theirs} in {there}"
+            ));
+        }
     }
     if forward::is_same_function(ty, wanted) {
         return Ok(());
@@ -135,24 +162,61 @@ fn reconcile<'c>(other: Mention<'_, 'c>, chosen: Mention<'_, 'c>) -> Result<(), 
         .map_err(|wrong| mismatch(&wrong.ty.to_string()))
 }
 
+fn values_in_memory_fit<'c>(module: &Module<'c>, a: Value<'c>, b: Value<'c>) -> bool {
+    let (ours, theirs) = (forward::values_in_memory(a), forward::values_in_memory(b));
+    let size = |ty| module.layout().size_of(ty);
+    ours.len() == theirs.len()
+        && ours.into_iter().zip(theirs).all(|pair| match pair {
+            (Some(a), Some(b)) => size(a) == size(b) && leaves::agree(module, a, b),
+            (a, b) => a.is_none() && b.is_none(),
+        })
+}
+
+/// The first narrow integer that one function takes for signed and the other for unsigned, and
+/// what each takes it for.
+fn opposite_extension(a: Value<'_>, b: Value<'_>) -> Option<(String, &'static str, &'static str)> {
+    let sign = |function: Value<'_>, place| {
+        let mut kinds = [("signext", "signed"), ("zeroext", "unsigned")].into_iter();
+        kinds.find(|(name, _)| function.attribute(place, name).is_some()).map(|(_, sign)| sign)
+    };
+    let parameters = (0..a.parameters().len() as u32).map(AttributePlace::Parameter);
+    parameters.chain([AttributePlace::Return]).find_map(|place| {
+        let (ours, theirs) = (sign(a, place)?, sign(b, place)?);
+        let part = match place {
+            AttributePlace::Parameter(index) => format!("parameter {}", index + 1),
+            _ => "the result".into(),
+        };
+        (ours != theirs).then_some((part, ours, theirs))
+    })
+}
+
 /// clang gives a variable the type of its initialiser, which may be a struct where the source has
-/// an array or a union. So only sizes, and elements that are plain numbers, can be compared.
-fn variable_fits<'c>(other: Mention<'_, 'c>, mut ty: Type<'c>, mut wanted: Type<'c>) -> bool {
+/// an array or a union. So only sizes and scalars can be compared.
+fn variable_fits<'c>(other: Mention<'_, 'c>, ty: Type<'c>, wanted: Type<'c>) -> bool {
     if !ty.is_sized() {
         return true;
     }
-    let layout = other.object.module.layout();
-    // An array of unknown length has no elements.
-    if ![0, layout.size_of(wanted)].contains(&layout.size_of(ty)) {
-        return false;
-    }
-    for ty in [&mut ty, &mut wanted] {
-        while ty.kind() == TypeKind::LLVMArrayTypeKind {
-            *ty = ty.member(0);
-        }
-    }
+    let module = &other.object.module;
+    // An array of unknown length has no elements, so its first stands for it.
+    let known = match module.layout().size_of(ty) {
+        0 => element(ty),
+        size if size == module.layout().size_of(wanted) => ty,
+        _ => return false,
+    };
     let is_struct = |ty: Type<'_>| ty.kind() == TypeKind::LLVMStructTypeKind;
-    ty == wanted || is_struct(ty) || is_struct(wanted) || (ty.is_pointer() && wanted.is_pointer())
+    let (ours, theirs) = (element(ty), element(wanted));
+    match is_struct(ours) || is_struct(theirs) {
+        true => leaves::agree(module, known, wanted),
+        false => ours == theirs || (ours.is_pointer() && theirs.is_pointer()),
+    }
+}
+
+/// What is inside any number of arrays.
+fn element(mut ty: Type<'_>) -> Type<'_> {
+    while ty.kind() == TypeKind::LLVMArrayTypeKind {
+        ty = ty.member(0);
+    }
+    ty
 }
 
 fn explain_undefined(

@@ -3,8 +3,8 @@
 use std::fs;
 use std::process::{Command, Output, Stdio};
 
-use anywarp_core::UnitJob;
 use anywarp_core::protocol::{self, Greeting, Request, Response};
+use anywarp_core::{CompileErrorKind, CpuLevel, Emit, ImageJob, Target, UnitJob};
 
 use crate::job;
 
@@ -12,14 +12,16 @@ fn compiler() -> Command {
     Command::new(env!("CARGO_BIN_EXE_anywarp-compiler"))
 }
 
-/// Sends the jobs and then ends the input. The output must hold nothing but the conversation.
-fn converse(mut command: Command, jobs: Vec<UnitJob>) -> (Vec<Response>, Output) {
+fn converse(command: Command, jobs: Vec<UnitJob>) -> (Vec<Response>, Output) {
+    exchange(command, jobs.into_iter().map(Request::Unit).collect())
+}
+
+/// Sends the requests and then ends the input. The output must hold nothing but the conversation.
+fn exchange(mut command: Command, requests: Vec<Request>) -> (Vec<Response>, Output) {
     let piped = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
     let mut child = piped.spawn().unwrap();
     let mut input = child.stdin.take().unwrap();
-    let send = move || {
-        jobs.into_iter().try_for_each(|job| protocol::send(&mut input, &Request::Unit(job)))
-    };
+    let send = move || requests.iter().try_for_each(|request| protocol::send(&mut input, request));
     let sender = std::thread::spawn(send);
     let output = child.wait_with_output().unwrap();
     sender.join().unwrap().unwrap();
@@ -67,6 +69,20 @@ fn has_the_stack_for_a_long_expression() {
 }
 
 #[test]
+fn an_unusable_temporary_directory_is_not_called_an_internal_error() {
+    let (unit, _) = anywarp_compiler::compile_unit(&job("k.cu", "__global__ void k() {}")).unwrap();
+    let (target, emit) = (Target::Cpu(CpuLevel::V2), Emit::Binary);
+    let job =
+        ImageJob { unit, kernels: vec![0], target, facts: Default::default(), emit, runtime: None };
+    let (mut command, root) = (compiler(), tempfile::tempdir().unwrap());
+    command.env("TMPDIR", root.path().join("absent"));
+    let (responses, _) = exchange(command, vec![Request::Image(job)]);
+    let Response::Failed(error) = &responses[0] else { panic!("it compiled") };
+    assert_eq!(error.kind, CompileErrorKind::Unsupported);
+    assert!(error.to_string().contains("set TMPDIR to a writable directory"), "{error}");
+}
+
+#[test]
 fn a_fatal_error_gives_its_reason_and_an_exit_status() {
     // LLVM's reader itself verifies a module that has debug information, and gives up on a fault.
     let source = r#"
@@ -78,5 +94,6 @@ fn a_fatal_error_gives_its_reason_and_an_exit_status() {
     let reason = String::from_utf8_lossy(&output.stderr);
     assert!(responses.is_empty() && reason.contains("Only PHI nodes may reference"), "{reason}");
     assert!(reason.contains("aborted while reading LLVM IR"), "{reason}");
+    assert!(reason.contains("(compiling k.ll)"), "{reason}");
     assert_eq!(output.status.code(), Some(70), "{reason}");
 }

@@ -148,3 +148,52 @@ fn warnings_and_domains_carry_over() {
         "built for host functions",
     );
 }
+
+#[test]
+fn types_of_one_size_are_told_apart() {
+    let main = r#"struct S { int a, b; };
+        extern "C" __device__ int take(S), narrow(short);
+        extern __device__ S pair;
+        extern __device__ int fixed;
+        __global__ void k(long *out) { fixed = take(pair) + narrow(-1); }"#;
+    let other = r#"struct S { float a, b; };
+        extern "C" __device__ int take(S s) { return s.a; }
+        extern "C" __device__ int narrow(unsigned short n) { return n; }
+        __device__ double pair = 1.1;
+        extern __device__ const int fixed = 5;"#;
+    let error = unit_error(&linked(job("a.cu", main), [library("b.cu", other)]));
+    for expected in [
+        "`take` is declared as `i32 ({ i32, i32 } in memory)` in a.cu",
+        "parameter 1 of `narrow` is declared as signed in a.cu, but defined as unsigned in b.cu",
+        "`pair` is declared as `{ i32, i32 }` in a.cu, but defined as `double` in b.cu",
+        "`fixed` is declared as mutable in a.cu, but defined as constant in b.cu",
+    ] {
+        assert_has(&error, expected);
+    }
+    let callee = library("b.c", "int f(unsigned short n) { return n; }");
+    let host = linked(job("a.c", "int f(short); int g(void) { return f(-1); }"), [callee]);
+    assert_has(&unit_error(&host), "parameter 1 of `f` is declared as signed");
+}
+
+#[test]
+fn an_initialiser_does_not_change_a_variables_type() {
+    let declarations = "union U { double d; int i; };
+        struct S { char c; U u; int low : 3, high : 20; int rest[100]; };
+        extern __device__ S s;
+        extern __device__ const S fixed;
+        extern __device__ const int one;
+        extern __constant__ int sparse[];";
+    let other = format!(
+        "{declarations} __device__ S s = {{1, {{.i = 2}}, 3, 4, {{5}}}};
+        __device__ const S fixed = {{6}};
+        __device__ const int one = 1;
+        __constant__ int sparse[100] = {{7}};"
+    );
+    let main = format!(
+        "{declarations} __global__ void k(long *out) {{
+          out[0] = s.u.i + s.high + s.rest[0], out[1] = fixed.c + one + sparse[0];
+        }}"
+    );
+    let loaded = Loaded::new(&linked(job("a.cu", main), [library("b.cu", other)]));
+    assert_eq!(loaded.run("k"), [11, 14]);
+}

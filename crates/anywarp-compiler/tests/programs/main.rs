@@ -2,10 +2,12 @@
 
 #![cfg(test)]
 
+mod constants;
 mod constructors;
 mod heap;
 mod host;
 mod linking;
+mod messages;
 mod printing;
 mod reflection;
 mod runtime_functions;

@@ -1,0 +1,4 @@
+// C++ has `bool` built in.
+#pragma once
+
+#define __bool_true_false_are_defined 1

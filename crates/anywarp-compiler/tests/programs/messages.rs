@@ -1,0 +1,38 @@
+//! What a source's author is told, and the names that a toolkit would have given them.
+
+use crate::support::*;
+
+#[test]
+fn host_code_gets_a_hint_and_other_errors_do_not() {
+    let has_hint = |source| unit_error(&job("k.cu", source)).contains("note: only device code");
+    assert!(has_hint("#include <iostream>") && has_hint("void f(void *p) { cudaMalloc(&p, 4); }"));
+    assert!(!has_hint("#include \"mine.h\"") && !has_hint("int x = cube;"));
+}
+
+#[test]
+fn a_wrong_format_is_a_warning() {
+    let unit = unit(&job("k.cu", r#"__global__ void k() { printf("%d", 1.5); }"#));
+    assert_has(&unit.warnings[0].to_string(), "format specifies type 'int'");
+}
+
+#[test]
+fn empty_bitcode_is_an_error() {
+    assert_has(
+        &unit_error(&job("k.bc", "")),
+        "k.bc: error: damaged LLVM bitcode: the file is empty",
+    );
+}
+
+#[test]
+fn the_small_c_headers_are_there() {
+    let source = r#"#include <inttypes.h>
+        #include <stdbool.h>
+        #include <stdlib.h>
+        __global__ void k(long *out) {
+          __assume(out);
+          *out = sizeof(ulong), printf("%" PRIx64 " %" PRId8, uint64_t(1) << 40, int8_t(-2));
+        }"#;
+    let loaded = Loaded::new(&job("k.cu", source));
+    assert_eq!((loaded.run("k"), loaded.printed()), ([8], "10000000000 -2".into()));
+    assert_eq!(loaded.unit.warnings, []);
+}
