@@ -50,7 +50,9 @@ pub fn run<'c>(
             kind = CompileErrorKind::Limit;
         }
         if function != kernel && !ir::is_per_thread(function) {
-            for waiting in waiting_loops(&Cfg::new(function)) {
+            for waiting in
+                waiting_loops(&Cfg::new(function)).into_iter().filter(|waiting| waiting.is_evident)
+            {
                 refuse(
                     waiting.source,
                     format!("a loop that waits for another thread {NOT_INLINED}"),

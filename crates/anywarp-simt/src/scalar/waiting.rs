@@ -11,13 +11,13 @@ pub struct WaitingLoop<'c> {
     pub header: BlockId,
     /// One of the volatile or atomic reads that it waits on.
     pub source: Value<'c>,
+    /// Whether a branch depends on that read itself, and not only on memory that it may have reached.
+    pub is_evident: bool,
 }
 
 pub fn waiting_loops<'c>(cfg: &Cfg<'c>) -> Vec<WaitingLoop<'c>> {
     let headers = (0..cfg.blocks.len()).filter(|block| cfg.loops.contains_key(block));
-    headers
-        .filter_map(|header| Some(WaitingLoop { header, source: waits_on(cfg, header)? }))
-        .collect()
+    headers.filter_map(|header| waits_on(cfg, header)).collect()
 }
 
 /// Whether the result can change because of what another thread does meanwhile.
@@ -34,7 +34,7 @@ fn observes_others(instruction: Value<'_>) -> bool {
 
 /// A loop waits if what it observes can decide when it ends. It does not if that only steers its
 /// body, and a counter of its own is tested in every iteration.
-fn waits_on<'c>(cfg: &Cfg<'c>, header: BlockId) -> Option<Value<'c>> {
+fn waits_on<'c>(cfg: &Cfg<'c>, header: BlockId) -> Option<WaitingLoop<'c>> {
     let body = &cfg.loops[&header];
     let instructions: Vec<_> =
         body.blocks.iter().flat_map(|&b| cfg.blocks[b].instructions()).collect();
@@ -52,13 +52,22 @@ fn waits_on<'c>(cfg: &Cfg<'c>, header: BlockId) -> Option<Value<'c>> {
         users
     };
     let mut tainted = FxHashSet::from_iter(reverse_post_order(sources.clone(), users));
-    let escapes = |&i: &Value<'c>| match i.opcode() {
-        Some(Opcode::LLVMBr | Opcode::LLVMSwitch | Opcode::LLVMStore) => true,
-        Some(Opcode::LLVMAtomicRMW) => i.operands().iter().any(|operand| tainted.contains(operand)),
-        Some(Opcode::LLVMCall) => Builtin::called_by(i).is_none() && !intrinsic::is_lanewise(i),
-        _ => false,
+    let is_branch = |i: &Value<'c>| matches!(i.opcode(), Some(Opcode::LLVMBr | Opcode::LLVMSwitch));
+    let is_opaque_call = |i: Value<'c>| {
+        i.is(Opcode::LLVMCall) && Builtin::called_by(i).is_none() && !intrinsic::is_lanewise(i)
     };
-    if !tainted.iter().any(escapes) {
+    let writes_it = |&i: &Value<'c>| match i.opcode() {
+        Some(Opcode::LLVMStore) => true,
+        Some(Opcode::LLVMAtomicRMW) => i.operands().iter().any(|operand| tainted.contains(operand)),
+        _ => is_opaque_call(i),
+    };
+    let reads =
+        instructions.iter().copied().filter(|&i| i.is(Opcode::LLVMLoad) || is_opaque_call(i));
+    let is_evident = tainted.iter().any(is_branch);
+    let waiting = WaitingLoop { header, source: first, is_evident };
+    let steers = is_evident
+        || tainted.iter().any(writes_it) && reverse_post_order(reads, users).iter().any(is_branch);
+    if !steers {
         return None;
     }
     // A steered body can change any value that is merged in it or passes through memory.
@@ -66,7 +75,7 @@ fn waits_on<'c>(cfg: &Cfg<'c>, header: BlockId) -> Option<Value<'c>> {
         |&i: &Value<'c>| i.is(Opcode::LLVMLoad) || i.is(Opcode::LLVMPHI) && !is_phi_of_header(i);
     let exits = Vec::from_iter(cfg.exit_branches(header));
     if exits.iter().any(|(_, branch)| tainted.contains(branch)) {
-        return Some(first);
+        return Some(waiting);
     }
     tainted.extend(reverse_post_order(instructions.iter().copied().filter(merged), users));
     let counts = |&(block, branch): &(BlockId, Value<'c>)| {
@@ -75,7 +84,7 @@ fn waits_on<'c>(cfg: &Cfg<'c>, header: BlockId) -> Option<Value<'c>> {
             && body.latches.iter().all(|&latch| cfg.dominates(block, latch))
             && reverse_post_order([branch], operands).into_iter().any(is_phi_of_header)
     };
-    (!exits.iter().any(counts)).then_some(first)
+    (!exits.iter().any(counts)).then_some(waiting)
 }
 
 /// Recognises the test of a compare-and-swap that next expects whatever it just found. That only
