@@ -7,7 +7,8 @@ use crate::{Diagnostic, Facts, Location, Signature, Target};
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Image {
     pub target: Target,
-    /// The launch ABI that the code follows: [`crate::cpu_abi::VERSION`] on the CPU.
+    /// The launch ABI that the code follows: [`crate::cpu_abi::VERSION`] on the CPU, and
+    /// [`crate::gpu_abi::VERSION`] elsewhere.
     pub abi_version: u32,
     pub facts: Facts,
     /// In the form that the job's [`crate::Emit`] asked for.
@@ -24,8 +25,11 @@ pub struct ImageKernel {
     /// The exported symbol to call.
     pub entry: String,
     pub static_shared_bytes: u64,
-    /// Working memory per running block, static shared memory included and dynamic excluded.
+    /// On the CPU, working memory per running block: static shared memory included and dynamic
+    /// excluded.
     pub arena_bytes: u64,
+    /// On a GPU, whether the kernel takes a [`gpu_abi::Hidden`](crate::gpu_abi::Hidden).
+    pub takes_hidden: bool,
     /// The places at which the kernel can stop a launch.
     pub fault_sites: Vec<FaultSite>,
 }

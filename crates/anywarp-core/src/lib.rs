@@ -6,6 +6,7 @@
 pub mod cpu_abi;
 mod diagnostic;
 mod digest;
+pub mod gpu_abi;
 mod image;
 mod job;
 pub mod limits;
@@ -23,7 +24,9 @@ pub use image::{FaultKind, FaultSite, Image, ImageKernel};
 pub use job::{Define, Domain, Emit, Facts, ImageJob, Language, SourceOptions, UnitJob};
 pub use link::{Definition, HostSymbol, Library, Links, Prototype, RuntimeFunction, ValueType};
 pub use signature::{AddressSpace, Field, Parameter, Scalar, Signature, Type};
-pub use target::{CpuLevel, Target, TargetFamily, TargetTest};
+pub use target::{
+    AmdTarget, CpuLevel, MetalTarget, NvidiaTarget, Target, TargetFamily, TargetTest,
+};
 pub use unit::{
     Access, Dependency, Global, HostFunction, Manifest, Observed, Relocation, StateLayout, Unit,
 };

@@ -55,6 +55,7 @@ fn image(source: &str, flags: &[&str]) -> Image {
         facts: Facts::default(),
         code: std::fs::read(directory.path().join("k.so")).unwrap(),
         kernels: vec![ImageKernel {
+            takes_hidden: false,
             signature,
             entry: "entry".into(),
             static_shared_bytes: 0,

@@ -92,7 +92,7 @@ impl Program {
     pub fn compile(&self, target: &Target, kernel: Option<&str>, emit: Emit) -> Result<Compiled> {
         let entries = entries(self.unit(), kernel)?;
         let target = target.resolve(self.0.compiler.host_level())?;
-        let image = self.image(&entries, target, Facts::default(), emit)?;
+        let image = self.image(&entries, target, Facts::default(), emit.resolve())?;
         Ok(Compiled { code: image.code.clone(), warnings: Diagnostic::list(&image.warnings) })
     }
 
@@ -109,7 +109,8 @@ impl Program {
     }
 
     pub(crate) fn binary(&self, entries: &[u32], on: &Device, facts: Facts) -> Result<Arc<Image>> {
-        self.image(entries, on.runtime().target(), facts, Emit::Binary)
+        let target = on.runtime().target();
+        self.image(entries, target, facts, target.loaded_form())
     }
 
     /// Loads the kernel at this position in one of the program's binary images.
@@ -125,9 +126,9 @@ impl Program {
         entries: &[u32],
         target: anywarp_core::Target,
         facts: Facts,
-        emit: Emit,
+        emit: anywarp_core::Emit,
     ) -> Result<Arc<Image>> {
-        let (unit, kernels, emit) = (self.unit().clone(), entries.into(), emit.resolve());
+        let (unit, kernels) = (self.unit().clone(), entries.into());
         self.0.compiler.image(ImageJob { unit, kernels, target, facts, emit, runtime: None })
     }
 }

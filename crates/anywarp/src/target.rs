@@ -21,8 +21,8 @@ enum Choice {
 impl Target {
     /// Every target that this release compiles for.
     pub fn all() -> Vec<Self> {
-        let levels = CpuLevel::ALL.map(|level| Choice::Fixed(anywarp_core::Target::Cpu(level)));
-        [Choice::HostCpu].into_iter().chain(levels).map(Self).collect()
+        let fixed = anywarp_core::Target::all().map(Choice::Fixed);
+        [Choice::HostCpu].into_iter().chain(fixed).map(Self).collect()
     }
 
     pub(crate) fn fixed(target: anywarp_core::Target) -> Self {
@@ -43,18 +43,15 @@ impl Target {
 impl FromStr for Target {
     type Err = Error;
 
-    /// A GPU's name is [`ErrorKind::Unsupported`], and any other [`ErrorKind::InvalidOption`].
     fn from_str(name: &str) -> Result<Self> {
-        if let Some(target) = Self::all().into_iter().find(|target| target.to_string() == name) {
-            return Ok(target);
+        if name == "cpu" {
+            return Ok(Self(Choice::HostCpu));
         }
-        let (kind, problem) = if ["sm_", "gfx", "metal"].iter().any(|gpu| name.starts_with(gpu)) {
-            (ErrorKind::Unsupported, "this release has no back end for the target")
-        } else {
-            (ErrorKind::InvalidOption, "unknown target")
-        };
-        let names: Vec<_> = Self::all().iter().map(Self::to_string).collect();
-        Err(Error::new(kind, format!("{problem} `{name}`; the targets are {}", names.join(", "))))
+        anywarp_core::Target::parse(name).map(Self::fixed).ok_or_else(|| {
+            let names: Vec<_> = Self::all().iter().map(Self::to_string).collect();
+            let message = format!("unknown target `{name}`; the targets are {}", names.join(", "));
+            Error::new(ErrorKind::InvalidOption, message)
+        })
     }
 }
 

@@ -1,6 +1,10 @@
 //! Back ends: a unit to a target's code.
 
+mod amdgpu;
 mod cpu;
+mod kernels;
+mod metal;
+mod nvptx;
 
 use anywarp_core::{CompileError, Image, ImageJob, Target};
 
@@ -9,5 +13,8 @@ use crate::stages::Stages;
 pub(crate) fn compile(job: &ImageJob, stages: &Stages) -> Result<Image, CompileError> {
     match job.target {
         Target::Cpu(level) => cpu::compile(job, level, stages),
+        Target::Nvidia(target) => nvptx::compile(job, target, stages),
+        Target::Amd(target) => amdgpu::compile(job, target, stages),
+        Target::Metal(target) => metal::compile(job, target, stages),
     }
 }

@@ -41,7 +41,9 @@ impl Cpu {
     }
 
     fn check(&self, image: &Image) -> Result<(), Error> {
-        let Target::Cpu(needed) = image.target;
+        let Target::Cpu(needed) = image.target else {
+            return Err(Error::BadImage(format!("it is for {}, not the CPU", image.target)));
+        };
         if needed > self.level {
             let (needed, level) = (needed.name(), self.level.name());
             return Err(Error::BadImage(format!("it needs {needed}, but the device is {level}")));

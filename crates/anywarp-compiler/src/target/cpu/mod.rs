@@ -5,13 +5,12 @@ mod host;
 mod processor;
 
 use anywarp_core::{
-    CompileError, CompileErrorKind, CpuLevel, Domain, Emit, Image, ImageJob, ImageKernel,
-    Signature, cpu_abi,
+    CompileError, CpuLevel, Domain, Emit, Image, ImageJob, ImageKernel, Signature, cpu_abi,
 };
 use anywarp_llvm::{CodeForm, Context, Module};
 
-use crate::passes::{define_arithmetic, fold_target, multiply_add, select_kernel};
-use crate::runtime_library::{self, RuntimeLibrary};
+use super::kernels;
+use crate::passes::select_kernel;
 use crate::stages::Stages;
 
 /// The runtime's loader binds no symbol that an image defines, and wants each segment on its own
@@ -35,7 +34,10 @@ pub(super) fn compile(
         let image = Module::new(&context, "image");
         machine.adopt(&image);
         let mut kernels = Vec::new();
-        for (module, kernel) in vectorise_all(&unit, job, level, stages)? {
+        let lower = |module: &Module<'_>, signature: &Signature| {
+            vectorise(module, signature, job, level, stages)
+        };
+        for (module, kernel) in kernels::lower_each(&unit, job, stages, lower)? {
             machine.adopt(&module);
             image.link(module).map_err(CompileError::internal)?;
             kernels.push(kernel);
@@ -79,52 +81,6 @@ fn generator_error(message: &str, is_host: bool) -> CompileError {
     error
 }
 
-/// Fails with the refusals of all the job's kernels.
-fn vectorise_all<'c>(
-    unit: &Module<'c>,
-    job: &ImageJob,
-    level: CpuLevel,
-    stages: &Stages,
-) -> Result<Vec<(Module<'c>, ImageKernel)>, CompileError> {
-    let runtime = RuntimeLibrary::new(job);
-    let (mut done, mut failure) = (Vec::new(), None::<CompileError>);
-    for &index in &job.kernels {
-        let signature =
-            job.unit.entry(index).ok_or_else(|| CompileError::internal("no such kernel"))?;
-        let module = unit.clone();
-        let kernel = prepare(&module, signature, job, &runtime, stages)
-            .and_then(|()| vectorise(&module, signature, job, level, stages));
-        match (kernel, &mut failure) {
-            (Ok(kernel), _) => done.push((module, kernel)),
-            (Err(error), _) if error.kind == CompileErrorKind::Internal => return Err(error),
-            (Err(error), Some(first)) => first.diagnostics.extend(error.diagnostics),
-            (Err(error), None) => failure = Some(error),
-        }
-    }
-    failure.map_or(Ok(done), Err)
-}
-
-/// Leaves one kernel, for this target, with all that it calls defined.
-fn prepare(
-    module: &Module<'_>,
-    signature: &Signature,
-    job: &ImageJob,
-    runtime: &RuntimeLibrary<'_>,
-    stages: &Stages,
-) -> Result<(), CompileError> {
-    stages.change("select", &signature.name, module, || {
-        select_kernel::run(module, &signature.symbol)?;
-        fold_target::run(module, job.target);
-        define_arithmetic::run(module);
-        Ok::<_, CompileError>(())
-    })?;
-    let runtime = runtime.needed_by(module, stages)?;
-    stages.change("define", &signature.name, module, || {
-        runtime.map(|runtime| runtime_library::link(module, runtime)).transpose()?;
-        anywarp_library::link_math(module)
-    })
-}
-
 fn vectorise(
     module: &Module<'_>,
     signature: &Signature,
@@ -141,15 +97,14 @@ fn vectorise(
         simd: processor::simd(level),
         explain_undefined: &select_kernel::explain_undefined,
     };
-    let result = stages.change("vectorise", &signature.name, module, || {
-        multiply_add::run(module, level >= CpuLevel::V3);
-        anywarp_simt::vectorise(module, &simt)
-    })?;
+    let result = stages
+        .change("vectorise", &signature.name, module, || anywarp_simt::vectorise(module, &simt))?;
     Ok(ImageKernel {
         signature: signature.clone(),
         entry,
         static_shared_bytes: result.static_shared_bytes,
         arena_bytes: result.arena_bytes,
+        takes_hidden: false,
         fault_sites: result.fault_sites,
     })
 }

@@ -1,46 +1,6 @@
-//! The machines that an image can be compiled for.
-
-use std::fmt;
+//! The processors that the CPU back end knows.
 
 use serde::{Deserialize, Serialize};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub enum Target {
-    Cpu(CpuLevel),
-}
-
-/// The discriminant is the number that the built-in `anywarp.target.is` takes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub enum TargetFamily {
-    Cpu = 1,
-    Nvidia = 2,
-    Amd = 3,
-    Metal = 4,
-}
-
-/// Matches a family's targets of one version, or all of them if `version` is 0.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct TargetTest {
-    pub family: TargetFamily,
-    pub version: u32,
-}
-
-impl Target {
-    /// The test that only this target passes. The version of `x86-64-v3` is 3.
-    pub fn exact_test(self) -> TargetTest {
-        match self {
-            Self::Cpu(level) => TargetTest { family: TargetFamily::Cpu, version: level as u32 + 2 },
-        }
-    }
-}
-
-impl fmt::Display for Target {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Cpu(level) => f.write_str(level.name()),
-        }
-    }
-}
 
 /// A micro-architecture level of the x86-64 psABI. Each includes those before it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
