@@ -22,7 +22,8 @@ demo: release
 	@python3 examples/demo.py "$(ANYWARP)"
 
 # The tests start anywarp-compiler, which `cargo test` alone may leave unbuilt.
-test: setup
+test:
+	@.ci/setup --test
 	$(CARGO) build --locked --workspace
 	$(CARGO) test --locked --workspace --no-fail-fast
 
