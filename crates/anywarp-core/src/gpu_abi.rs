@@ -23,6 +23,9 @@ pub struct Hidden {
     /// How many dimensions the launch was given: 1, 2 or 3.
     pub dimensions: u32,
     pub dynamic_shared_bytes: u32,
+    /// The stack that each thread really has. Only a kernel with a fault site of the kind
+    /// `StackOverflow` reads it; that kernel is recursive, and needs a few kilobytes or more.
+    pub stack_bytes: u32,
 }
 
 impl Hidden {
@@ -33,6 +36,7 @@ impl Hidden {
         put(offset_of!(Self, fault), &self.fault.to_le_bytes());
         put(offset_of!(Self, dimensions), &self.dimensions.to_le_bytes());
         put(offset_of!(Self, dynamic_shared_bytes), &self.dynamic_shared_bytes.to_le_bytes());
+        put(offset_of!(Self, stack_bytes), &self.stack_bytes.to_le_bytes());
         bytes
     }
 }

@@ -15,6 +15,13 @@ impl Value<'_> {
         llvm!(LLVMSetNSW(self.0, 0));
     }
 
+    /// Makes a `cmpxchg` order no other access.
+    pub fn relax_compare_exchange(self) {
+        let relaxed = crate::Ordering::LLVMAtomicOrderingMonotonic;
+        llvm!(LLVMSetCmpXchgSuccessOrdering(self.0, relaxed));
+        llvm!(LLVMSetCmpXchgFailureOrdering(self.0, relaxed));
+    }
+
     /// Whether this is an instruction with the `contract` flag.
     pub fn may_contract(self) -> bool {
         self.is_instruction()

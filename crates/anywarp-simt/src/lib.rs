@@ -30,6 +30,17 @@ pub use lane_masks::widen_masks;
 pub use scalar::validate::ExplainUndefined;
 use scalar::validate::{FaultSites, first_location};
 
+/// The analyses and passes on portable IR that the GPUs' back ends need too.
+pub mod portable {
+    pub use crate::analysis::cfg::{Cfg, reverse_post_order};
+    pub use crate::builtin::{Builtin, Shuffle, WarpOp};
+    pub use crate::ir::{accessed, callees, calls_of, is_per_thread, is_plain_access, location};
+    pub use crate::scalar::shared::is_shared_variable;
+    pub use crate::scalar::simplify::inline;
+    pub use crate::scalar::validate::{FaultSites, Refusals, Rules, first_location, private_bytes};
+    pub use crate::scalar::waiting::waiting_loops;
+}
+
 /// What the processor's vector unit can do, where that changes which code is best.
 #[derive(Clone, Copy, Debug)]
 pub struct Simd {

@@ -2,6 +2,8 @@
 
 mod amdgpu;
 mod cpu;
+#[allow(dead_code, unused_imports)]
+mod gpu;
 mod kernels;
 mod metal;
 mod nvptx;

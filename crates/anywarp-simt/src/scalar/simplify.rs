@@ -40,6 +40,18 @@ pub fn run<'c>(
     module.set_layout(LAYOUT);
     copy_by_value_parameters(module, kernel);
     lower_barrier_counts(module);
+    inline(module, kernel, threads.block)?;
+    module.run_passes(PIPELINE, None).map_err(CompileError::internal)
+}
+
+/// Inlines all but recursive, per-thread and very large functions, tells LLVM what the built-ins do,
+/// and withdraws the promises about aliasing and overflow that portable IR does not make.
+pub fn inline<'c>(
+    module: &Module<'c>,
+    kernel: Value<'c>,
+    block: Option<[u32; 3]>,
+) -> Result<(), CompileError> {
+    let threads = ThreadLayout { block };
     let functions = reverse_post_order([kernel], callees);
     forget_aliasing_promises(kernel, &functions);
     for &function in &functions {
@@ -50,7 +62,7 @@ pub fn run<'c>(
     choose_inlining(module, kernel, &functions);
     module.run_passes(INLINING, None).map_err(CompileError::internal)?;
     module.functions().into_iter().for_each(super::wrapping::run);
-    module.run_passes(PIPELINE, None).map_err(CompileError::internal)
+    Ok(())
 }
 
 /// All threads are given the same argument buffer, so each gets a copy that it may change. LLVM
@@ -146,7 +158,9 @@ fn describe<'c>(module: &Module<'c>, function: Value<'c>, builtin: Builtin, thre
     let attributes: &[(&str, u64)] = match builtin {
         _ if builtin.is_query() => &[("memory", NO_MEMORY), ("speculatable", 0), ("willreturn", 0)],
         Builtin::Trap => &[("noreturn", 0), ("cold", 0), ("nomerge", 0)],
-        Builtin::Barrier | Builtin::Warp(WarpOp::Sync) => &[("convergent", 0)],
+        Builtin::Barrier | Builtin::BarrierCount | Builtin::Warp(WarpOp::Sync) => {
+            &[("convergent", 0)]
+        }
         _ => &[("convergent", 0), ("memory", HIDDEN_MEMORY)],
     };
     for target in ir::calls_of(function).into_iter().chain([function]) {

@@ -1,4 +1,4 @@
-//! Refuses what the CPU cannot run, and numbers the places where a kernel can fault.
+//! Refuses what a target cannot run, and numbers the places where a kernel can fault.
 //!
 //! This follows optimisation, so that dead code is not refused, and needs the line tables.
 
@@ -6,7 +6,7 @@ mod call_chain;
 
 use anywarp_core::limits::PRIVATE_BYTES;
 use anywarp_core::portable::HOST_SYMBOL_ATTRIBUTE;
-use anywarp_core::{CompileError, CompileErrorKind, FaultKind, FaultSite};
+use anywarp_core::{CompileError, CompileErrorKind, Diagnostic, FaultKind, FaultSite};
 use anywarp_llvm::{AttributePlace, Builder, Module, Opcode, TypeKind, Value};
 use rustc_hash::FxHashSet;
 
@@ -19,58 +19,117 @@ use crate::{intrinsic, ir};
 /// Says why a kernel cannot use a function or variable that is only declared.
 pub type ExplainUndefined<'a> = &'a dyn Fn(Value<'_>) -> String;
 
-/// Control flow must be reducible. Erases the optimiser's hints as it goes.
+/// Control flow must be reducible. Erases the optimiser's hints.
 pub fn run<'c>(
     module: &Module<'c>,
     kernel: Value<'c>,
     explain: ExplainUndefined<'_>,
 ) -> Result<(), CompileError> {
-    let (mut problems, mut kind) = (Vec::new(), CompileErrorKind::Unsupported);
-    let mut refuse =
-        |instruction: Value<'c>, message: String| problems.push((instruction, message));
-    for function in module.functions().into_iter().filter(|function| !function.is_declaration()) {
-        let mut private_bytes = 0_u64;
-        for instruction in function.instructions() {
-            if let Some(message) = problem(instruction, function == kernel, explain) {
-                refuse(instruction, message);
-            } else if instruction.is(Opcode::LLVMAlloca) {
-                private_bytes = private_bytes.saturating_add(alloca_bytes(module, instruction));
-            } else if intrinsic::name_of(instruction).is_some_and(|name| intrinsic::is_hint(&name))
-            {
-                erase_hint(instruction);
+    let is_host_symbol = |callee: Value<'_>| {
+        callee.attribute(AttributePlace::Function, HOST_SYMBOL_ATTRIBUTE).is_some()
+    };
+    let is_native = |call: Value<'_>| call.callee().is_some_and(is_host_symbol);
+    let rules =
+        Rules { place: "the CPU", private_bytes: PRIVATE_BYTES, is_native: &is_native, explain };
+    let mut refusals = rules.check(module, kernel);
+    for function in module.functions().into_iter().filter(|f| !f.is_declaration() && *f != kernel) {
+        for call in function.instructions() {
+            if Builtin::called_by(call).is_some_and(Builtin::synchronises) {
+                refusals.add(call, format!("a barrier or warp operation {NOT_INLINED}"));
             }
         }
-        if private_bytes > PRIVATE_BYTES {
-            let message = format!(
-                "each thread needs {private_bytes} bytes of private memory; the limit is {PRIVATE_BYTES}"
-            );
-            let instructions = function.instructions();
-            let located = instructions.iter().find(|&&at| ir::location(at).is_some());
-            refuse(*located.unwrap_or(&instructions[0]), message);
-            kind = CompileErrorKind::Limit;
+        if !ir::is_per_thread(function) {
+            for waiting in waiting_loops(&Cfg::new(function)).iter().filter(|it| it.is_evident) {
+                let message = format!("a loop that waits for another thread {NOT_INLINED}");
+                refusals.add(waiting.source, message);
+            }
         }
-        if function != kernel && !ir::is_per_thread(function) {
-            for waiting in
-                waiting_loops(&Cfg::new(function)).into_iter().filter(|waiting| waiting.is_evident)
-            {
-                refuse(
-                    waiting.source,
-                    format!("a loop that waits for another thread {NOT_INLINED}"),
+    }
+    refusals.into_result()?;
+    let is_hint =
+        |&call: &Value<'_>| intrinsic::name_of(call).is_some_and(|it| intrinsic::is_hint(&it));
+    module
+        .functions()
+        .into_iter()
+        .flat_map(Value::instructions)
+        .filter(is_hint)
+        .for_each(erase_hint);
+    Ok(())
+}
+
+/// What a target can run, beyond what portable IR promises.
+pub struct Rules<'a> {
+    /// Completes "is not supported on ...".
+    pub place: &'a str,
+    /// The most that one function may have.
+    pub private_bytes: u64,
+    /// Whether a call is of an intrinsic, an assembly text or a declaration that the target knows.
+    pub is_native: &'a dyn Fn(Value<'_>) -> bool,
+    pub explain: ExplainUndefined<'a>,
+}
+
+impl Rules<'_> {
+    pub fn check<'c>(&self, module: &Module<'c>, kernel: Value<'c>) -> Refusals<'c> {
+        let mut refusals = Refusals::new(kernel);
+        for instructions in module.functions().into_iter().map(Value::instructions) {
+            for &instruction in &instructions {
+                problem(instruction, self).into_iter().for_each(|it| refusals.add(instruction, it));
+            }
+            let (needed, limit) = (private_bytes(module, &instructions), self.private_bytes);
+            if needed > limit {
+                let message = format!(
+                    "each thread needs {needed} bytes of private memory; the limit is {limit}"
                 );
+                let located = instructions.iter().find(|&&at| ir::location(at).is_some());
+                refusals.add_limit(*located.unwrap_or(&instructions[0]), message);
             }
         }
+        refusals
     }
-    if problems.is_empty() {
-        return Ok(());
+}
+
+/// The reasons why one kernel cannot be compiled.
+pub struct Refusals<'c> {
+    kernel: Value<'c>,
+    kind: CompileErrorKind,
+    chains: Option<CallChains<'c>>,
+    diagnostics: Vec<Diagnostic>,
+}
+
+impl<'c> Refusals<'c> {
+    pub fn new(kernel: Value<'c>) -> Self {
+        Self { kernel, kind: CompileErrorKind::Unsupported, chains: None, diagnostics: Vec::new() }
     }
-    // Inlining and unrolling copy a construct, and one way to reach it is enough.
-    let (chains, mut seen) = (CallChains::from(kernel), FxHashSet::default());
-    let mut diagnostics: Vec<_> = (problems.into_iter())
-        .map(|(instruction, message)| chains.error(instruction, message))
-        .filter(|it| seen.insert((it.location.clone(), it.message.clone())))
-        .collect();
-    diagnostics.sort_by_key(|it| it.location.clone().map(|at| (at.file, at.line, at.column)));
-    Err(CompileError { kind, diagnostics })
+
+    /// Needs the line tables. No call that stays a call may be erased between two uses.
+    pub fn add(&mut self, instruction: Value<'c>, message: String) {
+        let chains = self.chains.get_or_insert_with(|| CallChains::from(self.kernel));
+        self.diagnostics.push(chains.error(instruction, message));
+    }
+
+    pub fn add_limit(&mut self, instruction: Value<'c>, message: String) {
+        self.kind = CompileErrorKind::Limit;
+        self.add(instruction, message);
+    }
+
+    /// In the order of the source.
+    pub fn into_diagnostics(self) -> Vec<Diagnostic> {
+        let (mut diagnostics, mut seen) = (self.diagnostics, FxHashSet::default());
+        // Inlining and unrolling copy a construct, and one way to reach it is enough.
+        diagnostics.retain(|it| seen.insert((it.location.clone(), it.message.clone())));
+        diagnostics.sort_by_key(|it| it.location.clone().map(|at| (at.file, at.line, at.column)));
+        diagnostics
+    }
+
+    pub fn into_result(self) -> Result<(), CompileError> {
+        let (kind, diagnostics) = (self.kind, self.into_diagnostics());
+        if diagnostics.is_empty() { Ok(()) } else { Err(CompileError { kind, diagnostics }) }
+    }
+}
+
+pub fn private_bytes(module: &Module<'_>, instructions: &[Value<'_>]) -> u64 {
+    let allocas = instructions.iter().filter(|instruction| instruction.is(Opcode::LLVMAlloca));
+    allocas.map(|&alloca| alloca_bytes(module, alloca)).fold(0, u64::saturating_add)
 }
 
 const NOT_INLINED: &str =
@@ -92,13 +151,10 @@ fn erase_hint(call: Value<'_>) {
     call.erase();
 }
 
-fn problem(
-    instruction: Value<'_>,
-    in_kernel: bool,
-    explain: ExplainUndefined<'_>,
-) -> Option<String> {
+fn problem(instruction: Value<'_>, rules: &Rules<'_>) -> Option<String> {
+    let Rules { place, explain, .. } = rules;
     use Opcode::*;
-    let unsupported = |what: &str| Some(format!("{what} is not supported on the CPU"));
+    let unsupported = |what: &str| Some(format!("{what} is not supported on {place}"));
     let operands = ir::data_operands(instruction);
     if let Some(variable) = operands.iter().find_map(|&operand| undefined_variable(operand)) {
         return Some(explain(variable));
@@ -129,6 +185,7 @@ fn problem(
         LLVMIndirectBr | LLVMCallBr => unsupported("a computed goto"),
         LLVMVAArg => unsupported("a variadic function"),
         LLVMInvoke | LLVMResume | LLVMLandingPad => unsupported("exception handling"),
+        LLVMCall if (rules.is_native)(instruction) => None,
         LLVMCall => {
             let Some(callee) = instruction.callee() else {
                 return unsupported(match instruction.called_value().is_constant() {
@@ -137,9 +194,6 @@ fn problem(
                 });
             };
             match (Builtin::of_function(callee), callee.intrinsic_name()) {
-                (Some(builtin), _) if builtin.synchronises() && !in_kernel => {
-                    Some(format!("a barrier or warp operation {NOT_INLINED}"))
-                }
                 (Some(_), _) => None,
                 (_, Some(name)) if intrinsic::is_supported(&name) => None,
                 (_, Some(name)) => unsupported(&format!("the intrinsic `{name}`")),
@@ -147,7 +201,7 @@ fn problem(
                     .attribute(AttributePlace::Function, HOST_SYMBOL_ATTRIBUTE)
                     .is_some() =>
                 {
-                    None
+                    unsupported("a call of a host symbol")
                 }
                 _ if callee.is_declaration() => Some(explain(callee)),
                 _ if callee.value_type().is_variadic() => unsupported("a variadic function"),
