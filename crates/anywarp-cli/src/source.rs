@@ -26,6 +26,9 @@ pub struct SourceOptions {
     /// The language standard, such as c++20, CL1.2 or CL3.0
     #[arg(long = "std", value_name = "STANDARD")]
     standard: Option<String>,
+    /// The value of __CUDA_ARCH__ [default: an NVIDIA target's own, otherwise 890]
+    #[arg(long, value_name = "N")]
+    cuda_arch: Option<u32>,
     /// Allow faster, less accurate floating-point arithmetic
     #[arg(long)]
     fast_math: bool,
@@ -84,6 +87,7 @@ impl SourceOptions {
             let (name, value) = define.split_once('=').unwrap_or((define, "1"));
             source = source.define(name, value);
         }
+        source = self.cuda_arch.into_iter().fold(source, Source::cuda_arch);
         source = self.include_directories.iter().fold(source, Source::include_directory);
         Ok(self.standard.iter().filter(|_| language == main).fold(source, Source::standard))
     }

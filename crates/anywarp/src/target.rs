@@ -5,10 +5,10 @@ use std::str::FromStr;
 
 use anywarp_core::CpuLevel;
 
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, ErrorKind, Result, TargetFamily};
 
-/// A machine to compile for, parsed from its name: `cpu` (this host), `x86-64-v2`, `x86-64-v3` or
-/// `x86-64-v4`.
+/// A machine to compile for, parsed from its name: `cpu` (this host), a CPU level such as
+/// `x86-64-v3`, `sm_90`, `gfx942`, `metal` and so on.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Target(Choice);
 
@@ -23,6 +23,16 @@ impl Target {
     pub fn all() -> Vec<Self> {
         let fixed = anywarp_core::Target::all().map(Choice::Fixed);
         [Choice::HostCpu].into_iter().chain(fixed).map(Self).collect()
+    }
+
+    /// The kind of machine.
+    pub fn family(&self) -> TargetFamily {
+        match self.0 {
+            Choice::HostCpu | Choice::Fixed(anywarp_core::Target::Cpu(_)) => TargetFamily::Cpu,
+            Choice::Fixed(anywarp_core::Target::Nvidia(_)) => TargetFamily::Nvidia,
+            Choice::Fixed(anywarp_core::Target::Amd(_)) => TargetFamily::Amd,
+            Choice::Fixed(anywarp_core::Target::Metal(_)) => TargetFamily::Metal,
+        }
     }
 
     pub(crate) fn fixed(target: anywarp_core::Target) -> Self {

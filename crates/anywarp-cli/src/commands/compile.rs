@@ -13,7 +13,7 @@ use crate::source::SourceOptions;
 
 #[derive(Args)]
 pub struct Compile {
-    /// cpu (this host), x86-64-v2, x86-64-v3 or x86-64-v4
+    /// cpu (this host), a CPU level such as x86-64-v3, sm_90, gfx942, metal and so on
     #[arg(long = "target", value_name = "T", required = true, num_args = 1..)]
     targets: Vec<String>,
     /// Compile only this kernel
@@ -77,7 +77,7 @@ impl Compile {
         match self.output.extension().and_then(|extension| extension.to_str()) {
             Some("awb") => Form::Bundle,
             Some("ll") => Form::LlvmIr,
-            Some("s") => Form::Asm,
+            Some("s" | "ptx") => Form::Asm,
             _ => Form::Binary,
         }
     }

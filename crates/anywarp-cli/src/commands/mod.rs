@@ -5,4 +5,5 @@ pub mod compile;
 pub mod devices;
 pub mod inspect;
 pub mod run;
+pub mod selftest;
 pub mod stages;

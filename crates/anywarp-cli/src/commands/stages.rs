@@ -15,7 +15,7 @@ const ASSEMBLY: &str = "asm";
 
 #[derive(Args)]
 pub struct Stages {
-    /// cpu (this host), x86-64-v2, x86-64-v3 or x86-64-v4
+    /// cpu (this host), a CPU level such as x86-64-v3, sm_90, gfx942, metal and so on
     #[arg(long, value_name = "T", default_value = "cpu")]
     target: String,
     /// Compile only this kernel

@@ -4,13 +4,12 @@
 #![allow(dead_code)]
 
 use std::ffi::OsStr;
-use std::fs::{self, File};
-use std::io::{Read, Seek};
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus, Stdio};
-use std::time::{Duration, Instant};
-use std::{env, thread};
+use std::time::Duration;
+use std::{env, fs};
 
+use anywarp_cli::kernel_tests;
 use tempfile::TempDir;
 
 /// Only so that a hung kernel fails its test instead of stalling the suite.
@@ -106,20 +105,8 @@ pub struct Outcome {
 
 impl Outcome {
     pub fn of(command: &mut Command) -> Self {
-        let [stdout, stderr] = [(); 2].map(|()| tempfile::tempfile().unwrap());
-        command.stdout(stdout.try_clone().unwrap()).stderr(stderr.try_clone().unwrap());
-        let mut child = command.spawn().unwrap();
-        let started = Instant::now();
-        let status = loop {
-            if let Some(status) = child.try_wait().unwrap() {
-                break status;
-            }
-            if started.elapsed() > HUNG_AFTER {
-                child.kill().unwrap();
-            }
-            thread::sleep(Duration::from_millis(3));
-        };
-        Self { status, stdout: text_of(stdout), stderr: text_of(stderr) }
+        let kernel_tests::Outcome { status, stdout, stderr } = finish(command);
+        Self { status, stdout, stderr }
     }
 
     /// Asserts success, and returns standard output.
@@ -144,9 +131,6 @@ impl Outcome {
     }
 }
 
-fn text_of(mut file: File) -> String {
-    let mut bytes = Vec::new();
-    file.rewind().unwrap();
-    file.read_to_end(&mut bytes).unwrap();
-    String::from_utf8_lossy(&bytes).into_owned()
+pub fn finish(command: &mut Command) -> kernel_tests::Outcome {
+    kernel_tests::Outcome::within(HUNG_AFTER, command).unwrap()
 }
