@@ -102,6 +102,10 @@ pub enum Type {
         fields: Option<Vec<Field>>,
         size: u64,
     },
+    /// In an image that someone else built, a value of which only the size is known.
+    Opaque {
+        size: u64,
+    },
 }
 
 impl Type {
@@ -110,7 +114,7 @@ impl Type {
             Self::Scalar(scalar) => scalar.size(),
             Self::Pointer { .. } => 8,
             Self::Local { .. } => 4,
-            Self::Vector { size, .. } | Self::Struct { size, .. } => *size,
+            Self::Vector { size, .. } | Self::Struct { size, .. } | Self::Opaque { size } => *size,
             Self::Array { element, count } => element.size().saturating_mul(*count),
         }
     }

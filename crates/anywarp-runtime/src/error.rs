@@ -16,6 +16,15 @@ pub enum Error {
     OutOfMemory { bytes: usize, cause: Arc<io::Error> },
     #[error("cannot load the compiled code: {0}")]
     BadImage(String),
+    /// An image that someone else built is malformed.
+    #[error("{0}")]
+    InvalidImage(String),
+    #[error("{0}")]
+    InvalidLaunch(String),
+    #[error("{0}")]
+    InvalidArgument(String),
+    #[error("{0}")]
+    Driver(Box<DriverError>),
     #[error("this anywarp handle was made before the process forked; open a new one in the child")]
     Forked,
     #[error("{0}")]
@@ -37,6 +46,14 @@ impl Error {
         Self::BadImage(problem.to_string())
     }
 
+    /// Why a device cannot be opened, without its name.
+    pub(crate) fn into_reason(self) -> String {
+        match self {
+            Self::Unavailable { reason, .. } => reason,
+            other => other.to_string(),
+        }
+    }
+
     /// For a size that cannot even be asked for.
     pub(crate) fn too_large(bytes: usize) -> Self {
         Self::OutOfMemory { bytes, cause: Arc::new(io::ErrorKind::OutOfMemory.into()) }
@@ -51,6 +68,31 @@ fn undefined(symbols: &[String]) -> String {
         format!("undefined symbol `{}`", demangled.as_ref().unwrap_or(symbol))
     };
     symbols.iter().map(line).collect::<Vec<_>>().join(", ")
+}
+
+/// A call that a GPU's driver refused.
+#[derive(Clone, Debug)]
+pub struct DriverError {
+    /// The driver's function, such as `cuLaunchKernel`.
+    pub call: &'static str,
+    pub code: i32,
+    /// The driver's name for the code, such as `CUDA_ERROR_INVALID_PTX`.
+    pub name: String,
+    pub description: String,
+    /// What the driver's compiler said, if anything.
+    pub log: String,
+    pub out_of_memory: bool,
+}
+
+impl fmt::Display for DriverError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { call, code, name, description, log, .. } = self;
+        write!(f, "{call} failed with {name} ({code})")?;
+        if !description.is_empty() && description != name {
+            write!(f, ": {description}")?;
+        }
+        if log.is_empty() { Ok(()) } else { write!(f, "\n{log}") }
+    }
 }
 
 #[derive(Clone, Debug)]

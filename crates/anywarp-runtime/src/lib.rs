@@ -4,21 +4,25 @@
 //! a disk. This crate is internal: programs use the `anywarp` crate.
 
 mod cpu;
+mod devices;
 mod error;
 mod origin;
 mod print;
 mod state;
 mod stream;
 
+use std::any::Any;
 use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
 use std::ops::Range;
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use anywarp_core::{CpuLevel, Image, ImageKernel, Target};
 
 pub use cpu::{HostCode, call_dynamically};
-pub use error::{Error, Fault};
+pub use devices::{best, list, open};
+pub use error::{DriverError, Error, Fault};
 pub use origin::Origin;
 pub use print::{Printed, Sink};
 pub use state::State;
@@ -26,12 +30,6 @@ pub use stream::{Delivery, Event, HostBytes, QueuedCall, Stream, Work};
 
 /// The address of each symbol that the application has registered.
 pub type HostSymbols = BTreeMap<String, usize>;
-
-/// The name of the fastest device that this release can open.
-pub const BEST: &str = cpu::NAME;
-
-/// The devices that the command line's contract names and no back end serves, with their vendors.
-const GPUS: [(&str, &str); 3] = [("cuda", "NVIDIA"), ("hip", "AMD"), ("metal", "Apple")];
 
 #[derive(Clone, Copy, Debug)]
 pub struct Settings {
@@ -52,6 +50,22 @@ pub trait Device: Send + Sync {
     /// Zeroed memory, aligned to 256 bytes and to `align`, a power of two.
     fn allocate(&self, bytes: usize, align: usize) -> Result<Box<dyn Memory>, Error>;
 
+    /// Like [`allocate`](Self::allocate), with these contents in place of zeros.
+    fn allocate_with(&self, contents: &[u8], align: usize) -> Result<Box<dyn Memory>, Error> {
+        let memory = self.allocate(contents.len(), align)?;
+        memory.write(0, contents)?;
+        Ok(memory)
+    }
+
+    /// Memory that someone else allocated, and will free.
+    ///
+    /// # Safety
+    ///
+    /// The bytes are memory of this device for as long as the result lives.
+    unsafe fn adopt_memory(&self, _address: u64, _bytes: usize) -> Result<Box<dyn Memory>, Error> {
+        Err(Error::Unsupported(format!("the device `{}` takes no foreign memory", self.name())))
+    }
+
     /// Loads one of the kernels of a binary image.
     fn load(
         &self,
@@ -64,6 +78,16 @@ pub trait Device: Send + Sync {
     fn load_host(&self, image: &Image, symbols: &HostSymbols) -> Result<HostCode, Error>;
 
     fn stream(&self) -> Result<Box<dyn Stream>, Error>;
+
+    /// A stream that someone else made, and will destroy. Work is in the driver's queue by the time
+    /// it has been submitted, so that its owner's later work follows it.
+    ///
+    /// # Safety
+    ///
+    /// `handle` is a stream of this device's driver for as long as the result lives.
+    unsafe fn adopt_stream(&self, _handle: usize) -> Result<Box<dyn Stream>, Error> {
+        Err(Error::Unsupported(format!("the device `{}` takes no foreign streams", self.name())))
+    }
 }
 
 /// An allocation on a device, freed when it is dropped. Its methods never race with each other;
@@ -79,10 +103,26 @@ pub trait Memory: Send + Sync {
 
     /// Like [`read`](Self::read), and keeps the changes.
     fn modify(&self, range: Range<usize>, visit: &mut dyn FnMut(&mut [u8])) -> Result<(), Error>;
+
+    /// Fills `to` with the contents from `offset` on.
+    fn read_into(&self, offset: usize, to: &mut [u8]) -> Result<(), Error> {
+        self.read(offset..offset.saturating_add(to.len()), &mut |from| to.copy_from_slice(from))
+    }
+
+    /// Replaces the contents from `offset` on, without fetching them first.
+    fn write(&self, offset: usize, from: &[u8]) -> Result<(), Error> {
+        self.modify(offset..offset.saturating_add(from.len()), &mut |to| to.copy_from_slice(from))
+    }
 }
 
 /// A loaded kernel, which keeps what it needs of its device alive.
-pub trait Function: Send + Sync {
+pub trait Function: Any + Send + Sync {
+    /// Refuses what is within `anywarp_core::limits` and past the device's own. A launch checks
+    /// this too.
+    fn check(&self, _shape: &Shape, _dynamic_shared_bytes: u32) -> Result<(), Error> {
+        Ok(())
+    }
+
     /// Runs the kernel to completion or to its first fault, and passes on what it printed.
     ///
     /// # Safety
@@ -90,6 +130,17 @@ pub trait Function: Send + Sync {
     /// The call is within `anywarp_core::limits`, has no size of zero, and agrees with the image's
     /// facts and the kernel's signature and state layout. The kernel's behaviour on it is defined.
     unsafe fn launch(&self, call: &Call<'_>) -> Result<(), Error>;
+
+    /// Launches, and gives the kernel's time by the best clock that the device has.
+    ///
+    /// # Safety
+    ///
+    /// As for [`launch`](Self::launch).
+    unsafe fn timed_launch(&self, call: &Call<'_>) -> Result<Duration, Error> {
+        let start = Instant::now();
+        // SAFETY: the caller's promise is passed on.
+        unsafe { self.launch(call) }.map(|()| start.elapsed())
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -108,32 +159,4 @@ pub struct Call<'a> {
     pub state: Option<&'a State>,
     /// Whether the kernel may call the device runtime library.
     pub uses_runtime: bool,
-}
-
-pub fn open(name: &str, settings: Settings) -> Result<Box<dyn Device>, Error> {
-    if name == cpu::NAME {
-        return Ok(Box::new(cpu::Cpu::open(settings)?));
-    }
-    let family = match name.split_once(':') {
-        Some((family @ ("cuda" | "hip"), index)) if index.parse::<u32>().is_ok() => family,
-        _ => name,
-    };
-    Err(match GPUS.into_iter().find(|&(gpu, _)| gpu == family) {
-        Some((_, vendor)) => Error::Unavailable {
-            name: name.into(),
-            reason: format!("this release of anywarp has no back end for {vendor} GPUs"),
-        },
-        None => Error::UnknownDevice(name.into()),
-    })
-}
-
-/// Each device's name, with its description or the reason why it cannot be opened.
-pub fn list(settings: Settings) -> Vec<(&'static str, Result<String, String>)> {
-    let status = |name| match open(name, settings) {
-        Ok(device) => Ok(device.description()),
-        Err(Error::Unavailable { reason, .. }) => Err(reason),
-        Err(error) => Err(error.to_string()),
-    };
-    let names = [cpu::NAME].into_iter().chain(GPUS.map(|(name, _)| name));
-    names.map(|name| (name, status(name))).collect()
 }

@@ -4,7 +4,7 @@ use std::any::Any;
 use std::sync::Arc;
 use std::time::Duration;
 
-use crate::{Error, Function, Memory, Shape, State};
+use crate::{Call, Error, Function, Memory, Shape, State};
 
 /// A queue of work. Each piece owns what it uses, so nothing is freed before it is done.
 ///
@@ -15,6 +15,28 @@ pub trait Stream: Send + Sync {
     ///
     /// A launch is as [`Function::launch`] demands when its turn comes.
     unsafe fn submit(&self, work: Work) -> Result<(), Error>;
+
+    /// Submits a launch. `own` gives the same call with all that it uses, for a stream that cannot
+    /// hand it to its device at once.
+    ///
+    /// # Safety
+    ///
+    /// As for [`submit`](Self::submit).
+    unsafe fn launch(
+        &self,
+        _function: &dyn Function,
+        _call: &Call<'_>,
+        own: &dyn Fn() -> QueuedCall,
+    ) -> Result<(), Error> {
+        // SAFETY: the caller's promise is passed on.
+        unsafe { self.submit(Work::Launch(own())) }
+    }
+
+    /// Like [`record`](Self::record), and cheaper: the event has no time, and may also stand for
+    /// later work, up to the first wait for it.
+    fn mark(&self) -> Result<Arc<dyn Event>, Error> {
+        self.record()
+    }
 
     /// An event that happens when all the work submitted so far is done or skipped.
     fn record(&self) -> Result<Arc<dyn Event>, Error>;
@@ -57,6 +79,18 @@ pub struct QueuedCall {
     pub uses_runtime: bool,
     /// What the arguments point into.
     pub buffers: Vec<Arc<dyn Memory>>,
+}
+
+impl QueuedCall {
+    pub(crate) fn call(&self) -> Call<'_> {
+        Call {
+            shape: self.shape,
+            dynamic_shared_bytes: self.dynamic_shared_bytes,
+            arguments: &self.arguments,
+            state: self.state.as_deref(),
+            uses_runtime: self.uses_runtime,
+        }
+    }
 }
 
 /// A point in a stream.

@@ -61,9 +61,13 @@ impl Device {
 
     /// Like [`open`](Self::open), with settings that override the environment.
     pub fn open_with(name: &str, options: &Options) -> Result<Self> {
+        let runtime = anywarp_runtime::open(name, settings(options)?);
+        Self::new(runtime.map_err(Error::from_runtime)?, options)
+    }
+
+    fn new(runtime: Box<dyn anywarp_runtime::Device>, options: &Options) -> Result<Self> {
         Ok(Self(Arc::new(Shared {
-            runtime: anywarp_runtime::open(name, settings(options)?)
-                .map_err(Error::from_runtime)?,
+            runtime,
             compiler: Compiler::new(options)?,
             specialize: options.resolve_specialize()?,
             sizes: options.resolve_sizes()?,
@@ -83,14 +87,14 @@ impl Device {
 
     /// Like [`best`](Self::best), with settings that override the environment.
     pub fn best_with(options: &Options) -> Result<Self> {
-        Self::open_with(anywarp_runtime::BEST, options)
+        Self::new(anywarp_runtime::best(settings(options)?).map_err(Error::from_runtime)?, options)
     }
 
     /// Every kind of device, with the reason for each that cannot be used here.
     pub fn list(options: &Options) -> Result<Vec<DeviceInfo>> {
         let devices = anywarp_runtime::list(settings(options)?).into_iter();
-        let info = |(name, status): (&str, Result<String, String>)| DeviceInfo {
-            name: name.into(),
+        let info = |(name, status): (String, Result<String, String>)| DeviceInfo {
+            name,
             available: status.is_ok(),
             description: status.unwrap_or_else(|reason| reason),
         };

@@ -38,6 +38,8 @@ pub enum ErrorKind {
     InvalidLaunch,
     /// The kernel stopped the launch; see [`Error::fault`]. The device is still usable.
     Fault,
+    /// A GPU's driver refused a call, or a kernel crashed in it; see [`Error::driver`].
+    Driver,
     /// The system refused memory or a thread.
     OutOfMemory,
     /// The handle was made before this process forked. Open a new one.
@@ -78,6 +80,20 @@ pub struct Fault {
     pub thread: [u32; 3],
 }
 
+/// What a GPU's driver answered.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct DriverError {
+    /// The driver's function that failed, such as `cuLaunchKernel`.
+    pub call: String,
+    /// Its result: a `CUresult`, a `hipError_t` or the code of an `NSError`.
+    pub code: i32,
+    /// The driver's name for the code, such as `CUDA_ERROR_INVALID_PTX`.
+    pub name: String,
+    /// What the driver's compiler said about code that it refused; otherwise empty.
+    pub log: String,
+}
+
 /// A failure. It displays as a complete message; a failed build shows every diagnostic.
 #[derive(Clone)]
 pub struct Error(Box<Details>);
@@ -88,6 +104,7 @@ struct Details {
     message: String,
     diagnostics: Vec<Diagnostic>,
     fault: Option<Fault>,
+    driver: Option<DriverError>,
 }
 
 impl Error {
@@ -106,9 +123,20 @@ impl Error {
         self.0.fault.as_ref()
     }
 
+    /// The driver's answer, for an [`ErrorKind::Driver`] or a GPU that is out of memory.
+    pub fn driver(&self) -> Option<&DriverError> {
+        self.0.driver.as_ref()
+    }
+
     pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
         let message = message.into();
-        Self(Box::new(Details { kind, message, diagnostics: Vec::new(), fault: None }))
+        Self(Box::new(Details {
+            kind,
+            message,
+            diagnostics: Vec::new(),
+            fault: None,
+            driver: None,
+        }))
     }
 
     /// Names the source that the message is about.
@@ -138,7 +166,11 @@ impl Error {
             Runtime::Unavailable { .. } => (ErrorKind::DeviceUnavailable, None),
             Runtime::OutOfMemory { .. } | Runtime::NoThread(_) => (ErrorKind::OutOfMemory, None),
             Runtime::BadImage(_) | Runtime::Internal(_) => (ErrorKind::Internal, None),
-            Runtime::Undefined(_) => (ErrorKind::InvalidSource, None),
+            Runtime::Undefined(_) | Runtime::InvalidImage(_) => (ErrorKind::InvalidSource, None),
+            Runtime::InvalidLaunch(_) => (ErrorKind::InvalidLaunch, None),
+            Runtime::InvalidArgument(_) => (ErrorKind::InvalidArgument, None),
+            Runtime::Driver(driver) if driver.out_of_memory => (ErrorKind::OutOfMemory, None),
+            Runtime::Driver(_) => (ErrorKind::Driver, None),
             Runtime::Output(_) => (ErrorKind::Io, None),
             Runtime::Unsupported(_) => (ErrorKind::Unsupported, None),
             Runtime::Forked => (ErrorKind::Forked, None),
@@ -146,6 +178,10 @@ impl Error {
         };
         let mut result = Self::new(kind, error.to_string());
         result.0.fault = fault;
+        if let Runtime::Driver(driver) = error {
+            let anywarp_runtime::DriverError { call, code, name, log, .. } = *driver;
+            result.0.driver = Some(DriverError { call: call.into(), code, name, log });
+        }
         result
     }
 }

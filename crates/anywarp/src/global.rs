@@ -67,6 +67,7 @@ fn is_made_of(ty: &Type, scalar: Scalar) -> bool {
             fields.iter().all(|field| is_made_of(&field.ty, scalar))
         }
         Type::Struct { fields: None, .. } | Type::Local { .. } => false,
+        Type::Opaque { .. } => true,
     }
 }
 
@@ -75,6 +76,7 @@ fn struct_size(ty: &Type) -> Option<u64> {
     match ty {
         Type::Array { element, .. } => struct_size(element),
         &Type::Struct { size, .. } | &Type::Vector { size, .. } => Some(size),
+        Type::Opaque { size } => Some(*size),
         _ => None,
     }
 }

@@ -68,7 +68,7 @@ pub use cache::{Cache, CacheStats};
 pub use compiler::Compiler;
 pub use device::{Device, DeviceInfo};
 pub use diagnostic::{Diagnostic, Location, Severity};
-pub use error::{Error, ErrorKind, Fault, FaultKind, Result};
+pub use error::{DriverError, Error, ErrorKind, Fault, FaultKind, Result};
 pub use function::{Function, FunctionSignature, UntypedFunction};
 pub use kernel::Kernel;
 pub use launch::{Extent, Launch};

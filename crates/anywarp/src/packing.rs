@@ -61,7 +61,14 @@ impl Packed {
                 }
                 self.put(parameter, &bits.to_le_bytes()[..wanted.size() as usize])
             }
-            (Type::Pointer { .. }, Value::Null) => Ok(()),
+            (&Type::Opaque { size }, Value::Scalar(given, bits)) if given.size() == size => {
+                self.put(parameter, &bits.to_le_bytes()[..size as usize])
+            }
+            (Type::Opaque { size: 8 }, Value::Buffer(buffer)) => match buffer.device().is(device) {
+                true => self.put(parameter, &buffer.address().to_le_bytes()),
+                false => Err("the buffer belongs to another device".into()),
+            },
+            (Type::Pointer { .. } | Type::Opaque { size: 8 }, Value::Null) => Ok(()),
             (&Type::Pointer { element, pointee_align, .. }, Value::Buffer(buffer))
                 if array_fits(buffer.element(), element, pointee_align) =>
             {
@@ -131,7 +138,7 @@ pub(crate) fn array_fits(
 fn aggregate_fits(bytes: &[u8], given: Option<Scalar>, wanted: &Type) -> bool {
     let kind_fits = match *wanted {
         Type::Vector { element, .. } => given.is_none_or(|given| elements_agree(given, element)),
-        Type::Struct { .. } | Type::Array { .. } => true,
+        Type::Struct { .. } | Type::Array { .. } | Type::Opaque { .. } => true,
         Type::Scalar(_) | Type::Pointer { .. } | Type::Local { .. } => false,
     };
     kind_fits && bytes.len() as u64 == wanted.size()
@@ -162,6 +169,8 @@ fn expected(ty: &Type) -> String {
         Type::Vector { element, size, .. } => {
             format!("a value of {size} bytes of {}", element.name())
         }
-        Type::Array { .. } | Type::Struct { .. } => format!("a value of {} bytes", ty.size()),
+        Type::Array { .. } | Type::Struct { .. } | Type::Opaque { .. } => {
+            format!("a value of {} bytes", ty.size())
+        }
     }
 }

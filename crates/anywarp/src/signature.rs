@@ -88,6 +88,13 @@ pub enum Type {
         /// Includes padding.
         size: u64,
     },
+    /// In an image that another compiler built, a value of which only the size is known. It takes
+    /// a scalar or bytes of that size, and a buffer or null if the size is 8.
+    #[non_exhaustive]
+    Opaque {
+        /// In bytes.
+        size: u64,
+    },
 }
 
 /// A member of a struct.
@@ -166,6 +173,7 @@ impl Type {
             Core::Pointer { element, pointee_align, read_only } => {
                 Self::Pointer { element, pointee_align, read_only }
             }
+            Core::Opaque { size } => Self::Opaque { size },
             Core::Local { .. } => Self::Local {},
             Core::Vector { element, count, size } => Self::Vector { element, count, size },
             Core::Array { ref element, count } => {
@@ -180,8 +188,13 @@ impl Type {
 
     /// Whether this is a pointer that a buffer made of `given` fits, as a launch would decide.
     pub fn takes_array_of(&self, given: Option<Scalar>) -> bool {
-        let Self::Pointer { element, pointee_align, .. } = *self else { return false };
-        array_fits(given, element, pointee_align)
+        match *self {
+            Self::Pointer { element, pointee_align, .. } => {
+                array_fits(given, element, pointee_align)
+            }
+            Self::Opaque { size } => size == 8,
+            _ => false,
+        }
     }
 
     /// The bytes that a parameter or field of this type takes.
@@ -190,7 +203,7 @@ impl Type {
             Self::Scalar(scalar) => scalar.size(),
             Self::Pointer { .. } => 8,
             Self::Local {} => 4,
-            Self::Vector { size, .. } | Self::Struct { size, .. } => *size,
+            Self::Vector { size, .. } | Self::Struct { size, .. } | Self::Opaque { size } => *size,
             Self::Array { element, count } => element.size().saturating_mul(*count),
         }
     }

@@ -8,7 +8,7 @@ use std::sync::{Arc, OnceLock};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
-use crate::{Call, Error, Event, Memory, Origin, Stream, Work};
+use crate::{Error, Event, Memory, Origin, Stream, Work};
 
 pub(super) struct CpuStream {
     origin: Origin,
@@ -113,15 +113,8 @@ fn serve(steps: Receiver<Step>) {
 fn perform(work: Work) -> Result<(), Error> {
     match work {
         Work::Launch(queued) => {
-            let call = Call {
-                shape: queued.shape,
-                dynamic_shared_bytes: queued.dynamic_shared_bytes,
-                arguments: &queued.arguments,
-                state: queued.state.as_deref(),
-                uses_runtime: queued.uses_runtime,
-            };
             // SAFETY: whoever submitted the launch vouched for it, and `queued` holds its memory.
-            unsafe { queued.function.launch(&call) }
+            unsafe { queued.function.launch(&queued.call()) }
         }
         Work::Upload { from, to } => {
             to.modify(0..to.size(), &mut |bytes| bytes.copy_from_slice((*from).as_ref()))
