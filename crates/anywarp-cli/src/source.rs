@@ -32,6 +32,9 @@ pub struct SourceOptions {
     /// Allow faster, less accurate floating-point arithmetic
     #[arg(long)]
     fast_math: bool,
+    /// Compute double as float in kernels; its size in memory stays
+    #[arg(long)]
+    double_as_float: bool,
     /// Link a library: a source, or an archive of bitcode (.a)
     #[arg(long, value_name = "FILE")]
     link: Vec<PathBuf>,
@@ -60,6 +63,7 @@ impl SourceOptions {
     pub fn read(&self) -> Result<Source> {
         let main = self.language()?;
         let mut source = self.read_file(&self.file, main, main)?;
+        source = source.double_as_float(self.double_as_float);
         for library in &self.link {
             source = source.link(self.read_file(library, language(library, None, "")?, main)?);
         }

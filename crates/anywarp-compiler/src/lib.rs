@@ -71,6 +71,9 @@ fn build_unit(job: &UnitJob, stages: &Stages) -> Result<(Unit, Manifest), Compil
         link::add_warnings(&job.links, &mut warnings);
     }
     let Object { module, interface } = object;
+    if job.options.double_as_float && job.domain == Domain::Device {
+        passes::double_as_float::run(&module);
+    }
     let unit = stages.change("close", "", &module, || match job.domain {
         Domain::Device => import::close(&module, interface, &job.links.host_symbols),
         Domain::Host => host::close(&module, interface, &job.links.host_symbols),

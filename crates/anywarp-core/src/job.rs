@@ -48,6 +48,8 @@ pub struct SourceOptions {
     /// The value of `__CUDA_ARCH__`. `None` is the default, 890.
     pub cuda_arch: Option<u32>,
     pub fast_math: bool,
+    /// Computes `double` as `float` in the whole unit, and keeps its layout in memory.
+    pub double_as_float: bool,
 }
 
 /// Source to a unit, or to a library.
@@ -80,6 +82,8 @@ pub enum Emit {
     Assembly,
     /// What a device loads: on the CPU, an ELF shared object.
     Binary,
+    /// Only for Metal: the bitcode of one module that holds all the kernels.
+    Air,
 }
 
 /// Portable IR to a target's code.

@@ -11,6 +11,7 @@ mod image;
 mod job;
 pub mod limits;
 mod link;
+pub mod metal_abi;
 pub mod portable;
 pub mod protocol;
 pub mod runtime;
@@ -25,7 +26,7 @@ pub use job::{Define, Domain, Emit, Facts, ImageJob, Language, SourceOptions, Un
 pub use link::{Definition, HostSymbol, Library, Links, Prototype, RuntimeFunction, ValueType};
 pub use signature::{AddressSpace, Field, Parameter, Scalar, Signature, Type};
 pub use target::{
-    AmdTarget, CpuLevel, MetalTarget, NvidiaTarget, Target, TargetFamily, TargetTest,
+    AmdTarget, CpuLevel, MetalTarget, MetalVersions, NvidiaTarget, Target, TargetFamily, TargetTest,
 };
 pub use unit::{
     Access, Dependency, Global, HostFunction, Manifest, Observed, Relocation, StateLayout, Unit,

@@ -22,6 +22,8 @@ macro_rules! llvm {
     ($function:ident($($argument:expr),* $(,)?)) => { llvm!(core::$function($($argument),*)) };
 }
 
+mod access;
+mod annotation;
 mod attribute;
 mod block;
 mod builder;

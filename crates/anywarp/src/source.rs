@@ -149,6 +149,13 @@ impl Source {
         self
     }
 
+    /// Computes `double` as `float` in kernels, on every target. A `double` stays eight bytes in
+    /// memory. Set on the main source, it also holds for the libraries.
+    pub fn double_as_float(mut self, double_as_float: bool) -> Self {
+        self.options.double_as_float = double_as_float;
+        self
+    }
+
     /// Makes LLVM IR plain functions for the host, with its C ABI, as C and C++ always are.
     pub fn for_host(self) -> Self {
         Self { domain: Domain::Host, ..self }

@@ -84,6 +84,8 @@ pub enum Emit {
     Assembly,
     /// What a device loads: on the CPU, an ELF shared object.
     Binary,
+    /// Only for Metal: the bitcode that `xcrun metallib` takes.
+    Air,
 }
 
 impl Emit {
@@ -92,6 +94,7 @@ impl Emit {
             Self::LlvmIr => anywarp_core::Emit::LlvmIr,
             Self::Assembly => anywarp_core::Emit::Assembly,
             Self::Binary => anywarp_core::Emit::Binary,
+            Self::Air => anywarp_core::Emit::Air,
         }
     }
 }

@@ -39,6 +39,8 @@ enum Form {
     Asm,
     /// A shared object
     Binary,
+    /// The bitcode that `xcrun metallib` takes
+    Air,
 }
 
 impl Compile {
@@ -48,6 +50,7 @@ impl Compile {
             Form::LlvmIr => Emit::LlvmIr,
             Form::Asm => Emit::Assembly,
             Form::Binary => Emit::Binary,
+            Form::Air => Emit::Air,
         };
         let targets = self.targets.iter().map(|name| name.parse());
         let targets = targets.collect::<Result<Vec<Target>, _>>()?;
@@ -77,6 +80,7 @@ impl Compile {
         match self.output.extension().and_then(|extension| extension.to_str()) {
             Some("awb") => Form::Bundle,
             Some("ll") => Form::LlvmIr,
+            Some("air") => Form::Air,
             Some("s" | "ptx") => Form::Asm,
             _ => Form::Binary,
         }

@@ -1,6 +1,7 @@
 //! Steps from a unit to a target's input that every back end takes.
 
 pub(crate) mod define_arithmetic;
+pub(crate) mod double_as_float;
 pub(crate) mod fold_target;
 pub(crate) mod multiply_add;
 pub(crate) mod select_kernel;

@@ -8,11 +8,15 @@ mod kernels;
 mod metal;
 mod nvptx;
 
-use anywarp_core::{CompileError, Image, ImageJob, Target};
+use anywarp_core::{CompileError, Emit, Image, ImageJob, Target};
 
 use crate::stages::Stages;
 
 pub(crate) fn compile(job: &ImageJob, stages: &Stages) -> Result<Image, CompileError> {
+    if job.emit == Emit::Air && !matches!(job.target, Target::Metal(_)) {
+        let message = format!("only Metal's code can be AIR, and the target is `{}`", job.target);
+        return Err(CompileError::unsupported(None, message));
+    }
     match job.target {
         Target::Cpu(level) => cpu::compile(job, level, stages),
         Target::Nvidia(target) => nvptx::compile(job, target, stages),

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::amd::AmdTarget;
 pub use self::cpu::CpuLevel;
-pub use self::metal::MetalTarget;
+pub use self::metal::{MetalTarget, MetalVersions};
 pub use self::nvidia::NvidiaTarget;
 use crate::Emit;
 

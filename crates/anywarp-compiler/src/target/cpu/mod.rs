@@ -56,7 +56,7 @@ pub(super) fn compile(
     let code = match job.emit {
         Emit::LlvmIr => image.to_text().into_bytes(),
         Emit::Assembly => generate(CodeForm::Assembly)?,
-        Emit::Binary => {
+        Emit::Binary | Emit::Air => {
             let object = generate(CodeForm::Object)?;
             // Host code takes these routines from the system's libraries instead.
             let support = (!is_host).then(anywarp_library::x86_support);
