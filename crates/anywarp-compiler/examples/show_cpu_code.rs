@@ -42,6 +42,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         facts: Facts { block: Some(block.try_into().map_err(|_| "a block has three extents")?) },
         emit: if form == "asm" { Emit::Assembly } else { Emit::LlvmIr },
         runtime: None,
+        vendor: Default::default(),
     })?;
     Ok(std::io::stdout().write_all(&image.code)?)
 }

@@ -35,6 +35,7 @@ fn optimised_ir(path: &Path, settings: &str) -> String {
         facts: Facts { block: Some(block.try_into().unwrap()) },
         emit: Emit::LlvmIr,
         runtime: None,
+        vendor: Default::default(),
     });
     String::from_utf8(image.unwrap().code).unwrap()
 }

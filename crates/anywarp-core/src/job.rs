@@ -6,7 +6,7 @@ use std::ffi::OsString;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Library, Links, Target, Unit};
+use crate::{Library, Links, Target, Unit, VendorFiles};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -99,4 +99,6 @@ pub struct ImageJob {
     /// [`Unit::uses_runtime`]. It only saves the compiler from building one, so a key is derived
     /// with `None` here.
     pub runtime: Option<Library>,
+    /// Filled in by the dispatcher, before it derives the key.
+    pub vendor: VendorFiles,
 }

@@ -18,6 +18,7 @@ pub mod runtime;
 mod signature;
 mod target;
 mod unit;
+mod vendor;
 
 pub use diagnostic::{CompileError, CompileErrorKind, Diagnostic, Location, Severity};
 pub use digest::Digest;
@@ -31,3 +32,4 @@ pub use target::{
 pub use unit::{
     Access, Dependency, Global, HostFunction, Manifest, Observed, Relocation, StateLayout, Unit,
 };
+pub use vendor::{VendorFile, VendorFiles};

@@ -24,6 +24,7 @@ macro_rules! llvm {
 
 mod access;
 mod annotation;
+mod assembly;
 mod attribute;
 mod block;
 mod builder;

@@ -13,6 +13,7 @@ use serde::Serialize;
 
 use crate::child::{Installation, Process};
 use crate::options::Setting;
+use crate::vendor::Vendors;
 use crate::{Error, ErrorKind, Links, Options, Program, Result, Source, lock};
 
 /// Builds source through the cache, with no device. Clones share one cache and one
@@ -29,6 +30,7 @@ struct Shared {
     installation: OnceLock<Installation>,
     process: Mutex<Option<Process>>,
     compilations: AtomicU64,
+    vendors: Vendors,
 }
 
 impl Compiler {
@@ -43,6 +45,7 @@ impl Compiler {
             installation: OnceLock::new(),
             process: Mutex::new(None),
             compilations: AtomicU64::new(0),
+            vendors: Vendors::default(),
         })))
     }
 
@@ -103,7 +106,7 @@ impl Compiler {
 
     /// `job` has no runtime library, which is fetched only on a miss.
     pub(crate) fn image(&self, job: ImageJob) -> Result<Arc<Image>> {
-        let request = Request::Image(job);
+        let request = Request::Image(self.with_vendor_files(job)?);
         self.0.cache.image(self.key(&request)?, || {
             let Request::Image(job) = request else { return Err(wrong_answer()) };
             match self.compile(&Request::Image(self.with_runtime(job)?))? {
@@ -111,6 +114,10 @@ impl Compiler {
                 _ => Err(wrong_answer()),
             }
         })
+    }
+
+    pub(crate) fn with_vendor_files(&self, job: ImageJob) -> Result<ImageJob> {
+        Ok(ImageJob { vendor: self.0.vendors.files(job.target, job.emit)?, ..job })
     }
 
     pub(crate) fn with_runtime(&self, job: ImageJob) -> Result<ImageJob> {

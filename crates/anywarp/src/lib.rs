@@ -57,6 +57,7 @@ mod source;
 mod stream;
 mod target;
 mod teardown;
+mod vendor;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 

@@ -195,7 +195,7 @@ impl Setting {
         given.or_else(|| Self::from_environment(variable))
     }
 
-    fn from_environment(variable: &'static str) -> Option<Self> {
+    pub fn from_environment(variable: &'static str) -> Option<Self> {
         let value = std::env::var_os(variable).filter(|value| !value.is_empty())?;
         Some(Self { origin: variable, value })
     }

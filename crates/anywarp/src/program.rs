@@ -129,7 +129,15 @@ impl Program {
         emit: anywarp_core::Emit,
     ) -> Result<Arc<Image>> {
         let (unit, kernels) = (self.unit().clone(), entries.into());
-        self.0.compiler.image(ImageJob { unit, kernels, target, facts, emit, runtime: None })
+        self.0.compiler.image(ImageJob {
+            unit,
+            kernels,
+            target,
+            facts,
+            emit,
+            runtime: None,
+            vendor: Default::default(),
+        })
     }
 }
 

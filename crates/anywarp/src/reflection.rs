@@ -50,8 +50,16 @@ impl Compiler {
             let Response::Unit(unit, _) = response else { return Err(wrong_answer()) };
             let kernels = crate::program::entries(&unit, kernel)?;
             let (facts, emit) = (Facts::default(), Emit::Assembly);
-            let job = anywarp_core::ImageJob { unit, kernels, target, facts, emit, runtime: None };
-            match step(Request::Image(self.with_runtime(job)?))? {
+            let job = anywarp_core::ImageJob {
+                unit,
+                kernels,
+                target,
+                facts,
+                emit,
+                runtime: None,
+                vendor: Default::default(),
+            };
+            match step(Request::Image(self.with_runtime(self.with_vendor_files(job)?)?))? {
                 Response::Image(image) => Ok(String::from_utf8_lossy(&image.code).into_owned()),
                 _ => Err(wrong_answer()),
             }

@@ -72,8 +72,15 @@ fn has_the_stack_for_a_long_expression() {
 fn an_unusable_temporary_directory_is_not_called_an_internal_error() {
     let (unit, _) = anywarp_compiler::compile_unit(&job("k.cu", "__global__ void k() {}")).unwrap();
     let (target, emit) = (Target::Cpu(CpuLevel::V2), Emit::Binary);
-    let job =
-        ImageJob { unit, kernels: vec![0], target, facts: Default::default(), emit, runtime: None };
+    let job = ImageJob {
+        unit,
+        kernels: vec![0],
+        target,
+        facts: Default::default(),
+        emit,
+        runtime: None,
+        vendor: Default::default(),
+    };
     let (mut command, root) = (compiler(), tempfile::tempdir().unwrap());
     command.env("TMPDIR", root.path().join("absent"));
     let (responses, _) = exchange(command, vec![Request::Image(job)]);

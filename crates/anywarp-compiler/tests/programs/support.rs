@@ -74,7 +74,15 @@ pub fn image_job(unit: &Unit, kernels: &[u32], emit: Emit) -> ImageJob {
     let runtime = || RUNTIME.get_or_init(|| ok(try_library(&Request::Runtime(TARGET)))).clone();
     let runtime = unit.uses_runtime(kernels).then(runtime);
     let (unit, kernels) = (unit.clone(), kernels.into());
-    ImageJob { unit, kernels, target: TARGET, facts: Default::default(), emit, runtime }
+    ImageJob {
+        unit,
+        kernels,
+        target: TARGET,
+        facts: Default::default(),
+        emit,
+        runtime,
+        vendor: Default::default(),
+    }
 }
 
 #[track_caller]
