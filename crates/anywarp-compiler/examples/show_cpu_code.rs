@@ -39,7 +39,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         kernels: (0..unit.kernels.len() as u32).collect(),
         unit,
         target: Target::Cpu(level.ok_or("unknown CPU level")?),
-        facts: Facts { block: Some(block.try_into().map_err(|_| "a block has three extents")?) },
+        facts: Facts::of_block(Some(block.try_into().map_err(|_| "a block has three extents")?)),
         emit: if form == "asm" { Emit::Assembly } else { Emit::LlvmIr },
         runtime: None,
         vendor: Default::default(),

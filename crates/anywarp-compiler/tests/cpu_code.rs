@@ -32,7 +32,7 @@ fn optimised_ir(path: &Path, settings: &str) -> String {
         unit,
         kernels: vec![0],
         target: Target::Cpu(level),
-        facts: Facts { block: Some(block.try_into().unwrap()) },
+        facts: Facts::of_block(Some(block.try_into().unwrap())),
         emit: Emit::LlvmIr,
         runtime: None,
         vendor: Default::default(),

@@ -6,7 +6,7 @@ use std::ffi::OsString;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Library, Links, Target, Unit, VendorFiles};
+use crate::{Facts, Library, Links, Target, Unit, VendorFiles};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -66,12 +66,6 @@ pub struct UnitJob {
     pub domain: Domain,
     /// Empty in the job of a library.
     pub links: Links,
-}
-
-/// What an image may assume about its launches. The default assumes nothing.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Facts {
-    pub block: Option<[u32; 3]>,
 }
 
 /// The form in which an image holds its code.

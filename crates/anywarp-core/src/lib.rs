@@ -6,6 +6,7 @@
 pub mod cpu_abi;
 mod diagnostic;
 mod digest;
+mod facts;
 pub mod gpu_abi;
 mod image;
 mod job;
@@ -22,8 +23,9 @@ mod vendor;
 
 pub use diagnostic::{CompileError, CompileErrorKind, Diagnostic, Location, Severity};
 pub use digest::Digest;
+pub use facts::{Facts, KnownBytes, ParameterUse};
 pub use image::{FaultKind, FaultSite, Image, ImageKernel};
-pub use job::{Define, Domain, Emit, Facts, ImageJob, Language, SourceOptions, UnitJob};
+pub use job::{Define, Domain, Emit, ImageJob, Language, SourceOptions, UnitJob};
 pub use link::{Definition, HostSymbol, Library, Links, Prototype, RuntimeFunction, ValueType};
 pub use signature::{AddressSpace, Field, Parameter, Scalar, Signature, Type};
 pub use target::{

@@ -4,7 +4,10 @@ use std::ffi::OsString;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Diagnostic, Digest, Domain, Location, Parameter, Prototype, Signature, Type, runtime};
+use crate::{
+    Diagnostic, Digest, Domain, Location, Parameter, ParameterUse, Prototype, Signature, Type,
+    runtime,
+};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Unit {
@@ -13,6 +16,8 @@ pub struct Unit {
     #[serde(with = "serde_bytes")]
     pub bitcode: Vec<u8>,
     pub kernels: Vec<Signature>,
+    /// For each kernel, what it does with each parameter; see [`Self::parameter_use`].
+    pub parameter_uses: Vec<Vec<ParameterUse>>,
     /// A kernel with no parameters that runs every constructor. The loader launches it on one
     /// thread, once, after it has initialised the state. If it faults, the load fails and no
     /// destructor runs.
@@ -32,6 +37,11 @@ impl Unit {
     /// Numbers the kernels, then the constructor and the destructor where they exist.
     pub fn entry(&self, index: u32) -> Option<&Signature> {
         self.kernels.iter().chain(&self.constructor).chain(&self.destructor).nth(index as usize)
+    }
+
+    pub fn parameter_use(&self, kernel: usize, parameter: usize) -> ParameterUse {
+        let found = self.parameter_uses.get(kernel).and_then(|uses| uses.get(parameter));
+        found.copied().unwrap_or(ParameterUse::UNKNOWN)
     }
 
     pub fn constructor_index(&self) -> Option<u32> {

@@ -29,6 +29,29 @@ impl Value<'_> {
             && llvm!(LLVMGetFastMathFlags(self.0)) & llvm_sys::LLVMFastMathAllowContract != 0
     }
 
+    /// Whether this is an instruction with any fast-math flag.
+    pub fn has_fast_math(self) -> bool {
+        self.fast_math_flags() != 0
+    }
+
+    /// Whether this is an instruction with the `arcp` flag.
+    pub fn may_use_reciprocal(self) -> bool {
+        self.fast_math_flags() & llvm_sys::LLVMFastMathAllowReciprocal != 0
+    }
+
+    /// Gives `to` this instruction's `afn` flag, if it has one.
+    pub fn copy_approximation(self, to: Self) {
+        if to.is_instruction() {
+            let flag = self.fast_math_flags() & llvm_sys::LLVMFastMathApproxFunc;
+            llvm!(LLVMSetFastMathFlags(to.0, flag));
+        }
+    }
+
+    fn fast_math_flags(self) -> llvm_sys::LLVMFastMathFlags {
+        let can = self.is_instruction() && llvm!(LLVMCanValueUseFastMathFlags(self.0)) != 0;
+        if can { llvm!(LLVMGetFastMathFlags(self.0)) } else { 0 }
+    }
+
     /// Gives `to` this instruction's other fast-math flags. LLVM's C API cannot clear a flag, so `to`
     /// must be new.
     pub fn copy_fast_math_without_contract(self, to: Self) {

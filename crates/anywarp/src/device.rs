@@ -191,7 +191,7 @@ impl Device {
 
     /// What code for launches with this block may assume.
     pub(crate) fn facts(&self, block: [u32; 3]) -> Facts {
-        Facts { block: self.0.specialize.then_some(block) }
+        Facts::of_block(self.0.specialize.then_some(block))
     }
 
     pub(crate) fn new_state(&self, layout: &StateLayout) -> Result<Option<State>> {
