@@ -41,11 +41,6 @@ impl Value<'_> {
             && llvm!(LLVMGetFastMathFlags(self.0)) & llvm_sys::LLVMFastMathApproxFunc != 0
     }
 
-    /// Of a `cmpxchg`: its orderings on success and on failure.
-    pub fn exchange_orderings(self) -> [Ordering; 2] {
-        [llvm!(LLVMGetCmpXchgSuccessOrdering(self.0)), llvm!(LLVMGetCmpXchgFailureOrdering(self.0))]
-    }
-
     /// Of a `cmpxchg`.
     pub fn set_exchange_orderings(self, [success, failure]: [Ordering; 2]) {
         llvm!(LLVMSetCmpXchgSuccessOrdering(self.0, success));
