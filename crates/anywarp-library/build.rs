@@ -1,5 +1,5 @@
-//! Compiles `device/` to portable bitcode and `support/` to an x86-64 object, with the clang and opt
-//! of the LLVM that the workspace links against.
+//! Compiles `device/` to portable bitcode and `support/` to an object for each CPU, with the clang and
+//! opt of the LLVM that the workspace links against.
 
 #![allow(clippy::print_stderr, reason = "cargo shows a failed build script's output")]
 
@@ -21,13 +21,19 @@ fn main() -> Result<()> {
     for name in ["math", "opencl"] {
         compile_portable(&tools, name, &out)?;
     }
-    run(Command::new(tools.join("clang"))
-        .args(["--target=x86_64-unknown-linux-gnu", "-march=x86-64-v2", "-fPIC"])
-        .args(["-fvisibility=hidden", "-ffunction-sections", "-fdata-sections"])
-        .args(["-fno-stack-protector", "-fno-asynchronous-unwind-tables", "-fno-ident"])
-        .args(COMMON_FLAGS)
-        .args(["-c", "support/x86.cpp", "-o"])
-        .arg(out.join("x86.o")))?;
+    let processors: [(&str, &[&str]); 2] =
+        [("x86_64", &["-march=x86-64-v2"]), ("aarch64", &["-ffixed-x18"])];
+    for (architecture, flags) in processors {
+        run(Command::new(tools.join("clang"))
+            .arg(format!("--target={architecture}-unknown-linux-gnu"))
+            .args(flags)
+            .arg("-fPIC")
+            .args(["-fvisibility=hidden", "-ffunction-sections", "-fdata-sections"])
+            .args(["-fno-stack-protector", "-fno-asynchronous-unwind-tables", "-fno-ident"])
+            .args(COMMON_FLAGS)
+            .args(["-c", "support/routines.cpp", "-o"])
+            .arg(out.join(format!("{architecture}.o"))))?;
+    }
     Ok(())
 }
 

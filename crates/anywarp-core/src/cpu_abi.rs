@@ -2,7 +2,9 @@
 //!
 //! An image is an ELF shared object that needs no library and has no thread-local storage. Its
 //! relocations are `R_X86_64_RELATIVE` and, for undefined symbols, `R_X86_64_GLOB_DAT`,
-//! `R_X86_64_JUMP_SLOT` and `R_X86_64_64`. The loader applies them all at once.
+//! `R_X86_64_JUMP_SLOT` and `R_X86_64_64`. The loader applies them all at once. On AArch64 they
+//! are the `R_AARCH64_` ones of the same meaning, segments lie on separate pages of 64 KiB, and the
+//! code leaves `x18` alone, as macOS demands.
 //!
 //! - An image of kernels has no initialisers, and each undefined symbol is [`HOST_SYMBOL_PREFIX`]
 //!   followed by the name of a registered host symbol. It expects the default floating-point

@@ -35,8 +35,11 @@ pub fn link_math(module: &Module<'_>) -> Result<(), CompileError> {
     Library::open(module, include_bytes!(concat!(env!("OUT_DIR"), "/math.bc")))?.link()
 }
 
-/// A position-independent x86-64-v2 ELF object that defines the routines which LLVM's code
+/// A position-independent ELF object that defines the routines which LLVM's code
 /// generator may call. Each is hidden and in its own section, and none needs another object.
-pub fn x86_support() -> &'static [u8] {
-    include_bytes!(concat!(env!("OUT_DIR"), "/x86.o"))
+pub fn support(level: anywarp_core::CpuLevel) -> &'static [u8] {
+    match level {
+        anywarp_core::CpuLevel::Neon => include_bytes!(concat!(env!("OUT_DIR"), "/aarch64.o")),
+        _ => include_bytes!(concat!(env!("OUT_DIR"), "/x86_64.o")),
+    }
 }

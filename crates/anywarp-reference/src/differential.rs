@@ -216,7 +216,7 @@ impl Tester {
 }
 
 fn interpret(case: &Case, unit: &Unit, schedule: Schedule) -> Result<Outputs, executor::Error> {
-    let fuse_multiply_add = case.cpu_level >= CpuLevel::V3;
+    let fuse_multiply_add = case.cpu_level.has_fused_multiply_add();
     let semantics = Semantics { fuse_multiply_add, refuse_signed_overflow: true };
     let argument = |input: &Input| match input.form {
         Form::Buffer(_) => Argument::Buffer(input.bytes.clone()),

@@ -73,5 +73,5 @@ fn the_target_test_works_in_every_language_and_hides_dead_code() {
     let job = image_job(&unit(&job("k.ll", ir)), &[0], Emit::Binary);
     let compiles =
         |level| compile_image(&ImageJob { target: Target::Cpu(level), ..job.clone() }).is_ok();
-    assert_eq!(CpuLevel::ALL.map(compiles), [true, true, false]);
+    assert_eq!(CpuLevel::X86.map(compiles), [true, true, false]);
 }

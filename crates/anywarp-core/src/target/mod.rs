@@ -71,7 +71,7 @@ impl Target {
     /// The test that only this target passes. The version of `x86-64-v3` is 3.
     pub fn exact_test(self) -> TargetTest {
         let (family, version) = match self {
-            Self::Cpu(level) => (TargetFamily::Cpu, level as u32 + 2),
+            Self::Cpu(level) => (TargetFamily::Cpu, level.version()),
             Self::Nvidia(target) => (TargetFamily::Nvidia, target.sm),
             Self::Amd(target) => (TargetFamily::Amd, target.gfx),
             Self::Metal(target) => (TargetFamily::Metal, target.language_version()),

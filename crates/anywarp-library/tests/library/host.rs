@@ -31,7 +31,11 @@ pub fn load_portable(module: &Module<'_>, processor: &str) -> Library {
     let object = machine.generate(&module, CodeForm::Object).unwrap();
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join("in.o"), object).unwrap();
-    std::fs::write(folder.path().join("support.o"), anywarp_library::x86_support()).unwrap();
+    std::fs::write(
+        folder.path().join("support.o"),
+        anywarp_library::support(anywarp_core::CpuLevel::V2),
+    )
+    .unwrap();
     let arguments = ["-shared", "-zdefs", "--gc-sections", "in.o", "support.o", "-o", "out.so"];
     run_tool("ld.lld", folder.path(), &arguments);
     open(&folder.path().join("out.so"))

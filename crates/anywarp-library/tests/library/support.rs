@@ -52,7 +52,11 @@ fn patterned(rng: &mut Rng, width: u32) -> u128 {
 #[test]
 fn the_object_needs_nothing_and_exports_nothing() {
     let folder = tempfile::tempdir().unwrap();
-    std::fs::write(folder.path().join("in.o"), anywarp_library::x86_support()).unwrap();
+    std::fs::write(
+        folder.path().join("in.o"),
+        anywarp_library::support(anywarp_core::CpuLevel::V2),
+    )
+    .unwrap();
     host::run_tool("ld.lld", folder.path(), &["-shared", "-zdefs", "in.o", "-o", "out.so"]);
     assert_eq!(host::run_tool("llvm-nm", folder.path(), &["--dynamic", "out.so"]), "");
 }

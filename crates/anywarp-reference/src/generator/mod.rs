@@ -225,7 +225,7 @@ mod tests {
     #[test]
     fn levels_cycle_up_to_the_hosts() {
         let levels = |host| [0, 1, 2].map(|seed| generate(seed, host).case.cpu_level);
-        assert_eq!(levels(CpuLevel::V4), CpuLevel::ALL);
+        assert_eq!(levels(CpuLevel::V4), CpuLevel::X86);
         assert_eq!(levels(CpuLevel::V3), [CpuLevel::V2, CpuLevel::V3, CpuLevel::V2]);
     }
 

@@ -1,6 +1,6 @@
 //! Loading a CPU image: an ELF shared object, copied into anonymous memory.
 //!
-//! No file or dynamic loader is involved, and no page is ever both writable and executable. Every
+//! No file or dynamic loader is involved, and no thread can both write and execute a page. Every
 //! offset is checked, and whatever the launch ABI rules out is refused and not ignored.
 
 use std::collections::HashMap;
@@ -10,13 +10,16 @@ use object::LittleEndian as LE;
 use object::elf::{self, FileHeader64, ProgramHeader64};
 use object::read::elf::{Dyn, FileHeader, ProgramHeader, Rela, SectionHeader, SectionTable, Sym};
 
-use super::mapping::{Mapping, PAGE};
+use super::architecture::{MACHINE, PAGE, RELOCATIONS, publish_code};
+use super::mapping::Mapping;
 use crate::Error;
 
-/// x86-64's small code model, which images use, reaches no further.
+/// The small code model, which images use, reaches no further.
 const MOST_BYTES: u64 = 2 << 30;
 /// The tag of packed relative relocations.
 const DT_RELR: u32 = 36;
+/// The relocation that does nothing, on every processor.
+const R_NONE: u32 = 0;
 
 type Header = FileHeader64<LE>;
 
@@ -88,8 +91,8 @@ pub(super) fn load(file: &[u8], contents: Contents, find: Find) -> Result<Object
 
     let header = Header::parse(file)?;
     header.endian()?;
-    if header.e_type(LE) != elf::ET_DYN || header.e_machine(LE) != elf::EM_X86_64 {
-        return Err(Error::bad_image("it is not a shared object for x86-64"));
+    if header.e_type(LE) != elf::ET_DYN || header.e_machine(LE) != MACHINE {
+        return Err(Error::bad_image("it is not a shared object for this processor"));
     }
     let program_headers = header.program_headers(LE, file)?;
     let [initialisers, finalisers] = read_dynamic(file, program_headers, contents)?;
@@ -100,7 +103,7 @@ pub(super) fn load(file: &[u8], contents: Contents, find: Find) -> Result<Object
     };
 
     let size = segments.last().map_or(0, |segment| segment.pages().end);
-    let mut mapping = Mapping::new(size, align)?;
+    let (mut mapping, writing) = Mapping::for_code(size, align)?;
     // SAFETY: the mapping is new, writable, and at least this long.
     let memory = unsafe { std::slice::from_raw_parts_mut(mapping.start(), size) };
     for segment in &segments {
@@ -119,12 +122,11 @@ pub(super) fn load(file: &[u8], contents: Contents, find: Find) -> Result<Object
     };
     let (initialisers, finalisers) = (functions_in(initialisers)?, functions_in(finalisers)?);
 
+    publish_code(memory);
     let accesses = segments.iter().map(|segment| (segment.pages(), segment.access));
-    for (pages, access) in [(0..size, libc::PROT_NONE)].into_iter().chain(accesses) {
-        mapping.protect(pages, access).map_err(|error| {
-            Error::BadImage(format!("the system refuses to make it executable: {error}"))
-        })?;
-    }
+    writing.finish(&mut mapping, accesses).map_err(|error| {
+        Error::BadImage(format!("the system refuses to make it executable: {error}"))
+    })?;
     Ok(Object { mapping, functions, initialisers, finalisers })
 }
 
@@ -252,10 +254,9 @@ fn relocate(
                 address.map(|&it| it as u64).ok_or_else(|| Error::bad_image("a symbol is missing"))
             };
             let value = match relocation.r_type(LE, false) {
-                elf::R_X86_64_NONE => continue,
-                elf::R_X86_64_RELATIVE => base.wrapping_add_signed(relocation.r_addend(LE)),
-                elf::R_X86_64_64 => symbol()?.wrapping_add_signed(relocation.r_addend(LE)),
-                elf::R_X86_64_GLOB_DAT | elf::R_X86_64_JUMP_SLOT => symbol()?,
+                R_NONE => continue,
+                kind if kind == RELOCATIONS.relative => base,
+                kind if RELOCATIONS.symbolic.contains(&kind) => symbol()?,
                 other => {
                     return Err(Error::BadImage(format!("it has a relocation of type {other}")));
                 }
@@ -263,7 +264,7 @@ fn relocate(
             let rest = memory.get_mut(relocation.r_offset(LE) as usize..);
             let place = rest.and_then(<[u8]>::first_chunk_mut);
             *place.ok_or_else(|| Error::bad_image("a relocation lies outside it"))? =
-                value.to_le_bytes();
+                value.wrapping_add_signed(relocation.r_addend(LE)).to_le_bytes();
         }
     }
     Ok(())

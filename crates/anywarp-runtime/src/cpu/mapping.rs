@@ -5,9 +5,12 @@ use std::ops::Range;
 
 use libc::c_int;
 
+use super::architecture::PAGE;
 use crate::Error;
 
-pub(super) const PAGE: usize = 4096;
+/// All that the system promises of a new mapping's alignment.
+const LEAST_PAGE: usize = 4096;
+const READ_WRITE: c_int = libc::PROT_READ | libc::PROT_WRITE;
 
 /// Zeroed, readable and writable pages, which take memory only once they are touched.
 pub(super) struct Mapping {
@@ -26,22 +29,40 @@ unsafe impl Sync for Mapping {}
 impl Mapping {
     /// `align` is a power of two. The system may refuse more than it could ever provide.
     pub fn new(bytes: usize, align: usize) -> Result<Self, Error> {
-        Self::map(bytes, align, 0)
+        Self::map(bytes, align, READ_WRITE, 0)
+    }
+
+    /// For an image, which this thread may write until it finishes the [`Writing`].
+    #[cfg(not(target_os = "macos"))]
+    pub fn for_code(bytes: usize, align: usize) -> Result<(Self, Writing), Error> {
+        Ok((Self::new(bytes, align)?, Writing))
+    }
+
+    /// For an image, which this thread may write until it finishes the [`Writing`]. Meanwhile it can run
+    /// no other.
+    #[cfg(target_os = "macos")]
+    pub fn for_code(bytes: usize, align: usize) -> Result<(Self, Writing), Error> {
+        let mapping = Self::map(bytes, align, READ_WRITE | libc::PROT_EXEC, libc::MAP_JIT)?;
+        // SAFETY: this thread runs no code from such a mapping until `Writing` is dropped.
+        unsafe { libc::pthread_jit_write_protect_np(0) };
+        Ok((mapping, Writing))
     }
 
     /// For a large range of which little is usually touched, so it is not counted against the
     /// system's memory and never gets huge pages.
     pub fn sparse(bytes: usize) -> Result<Self, Error> {
-        let mapping = Self::map(bytes, PAGE, libc::MAP_NORESERVE)?;
+        let mapping = Self::map(bytes, PAGE, READ_WRITE, libc::MAP_NORESERVE)?;
+        #[cfg(target_os = "linux")]
         mapping.advise(mapping.len, libc::MADV_NOHUGEPAGE);
         Ok(mapping)
     }
 
-    fn map(bytes: usize, align: usize, flags: c_int) -> Result<Self, Error> {
+    fn map(bytes: usize, align: usize, access: c_int, flags: c_int) -> Result<Self, Error> {
+        let align = align.max(PAGE);
         let too_large = || Error::too_large(bytes);
         let len = bytes.max(1).checked_next_multiple_of(PAGE).ok_or_else(too_large)?;
-        let whole_len = len.checked_add(align.saturating_sub(PAGE)).ok_or_else(too_large)?;
-        let access = libc::PROT_READ | libc::PROT_WRITE;
+        let whole_len = len.checked_add(align - LEAST_PAGE).ok_or_else(too_large)?;
+
         let flags = flags | libc::MAP_PRIVATE | libc::MAP_ANONYMOUS;
         // SAFETY: a new anonymous mapping at an address of the system's choice disturbs nothing.
         let whole = unsafe { libc::mmap(std::ptr::null_mut(), whole_len, access, flags, -1, 0) };
@@ -62,9 +83,13 @@ impl Mapping {
     }
 
     /// Asks for transparent huge pages under the first `bytes`, if the system has them.
+    #[cfg_attr(not(target_os = "linux"), expect(unused_variables))]
     pub fn prefer_huge_pages(&self, bytes: usize) {
+        #[cfg(target_os = "linux")]
         self.advise(bytes, libc::MADV_HUGEPAGE);
     }
+
+    #[cfg(target_os = "linux")]
 
     fn advise(&self, bytes: usize, page_size_advice: c_int) {
         // SAFETY: the range is ours, and advice on page size leaves the contents alone.
@@ -81,6 +106,33 @@ impl Mapping {
             0 => Ok(()),
             _ => Err(io::Error::last_os_error()),
         }
+    }
+}
+
+/// The time during which an image is written.
+pub(super) struct Writing;
+
+impl Writing {
+    /// Gives these ranges their access, and the rest none. macOS lets nobody change that of a
+    /// `MAP_JIT` mapping, which is simply readable and executable; no image of kernels writes itself.
+    pub fn finish(
+        self,
+        mapping: &mut Mapping,
+        accesses: impl Iterator<Item = (Range<usize>, c_int)>,
+    ) -> io::Result<()> {
+        if cfg!(target_os = "macos") {
+            return Ok(());
+        }
+        let mut accesses = [(0..mapping.len, libc::PROT_NONE)].into_iter().chain(accesses);
+        accesses.try_for_each(|(pages, access)| mapping.protect(pages, access))
+    }
+}
+
+#[cfg(target_os = "macos")]
+impl Drop for Writing {
+    fn drop(&mut self) {
+        // SAFETY: this restores the thread's usual state.
+        unsafe { libc::pthread_jit_write_protect_np(1) };
     }
 }
 

@@ -4,7 +4,8 @@ use std::alloc::{self, Layout};
 use std::ops::Range;
 use std::sync::{PoisonError, RwLock};
 
-use super::mapping::{Mapping, PAGE};
+use super::architecture::PAGE;
+use super::mapping::Mapping;
 use crate::{Error, Memory};
 
 const ALIGN: usize = 256;
@@ -13,7 +14,7 @@ const HUGE_PAGE: usize = 2 << 20;
 const MAPPED_BYTES: usize = 64 << 10;
 /// Kernels walk several buffers at equal offsets, which in equally aligned buffers would compete
 /// for one set of each cache. Sixteen multiples of this differ in both line and page.
-const STAGGER: usize = PAGE + 5 * ALIGN;
+const STAGGER: usize = 4096 + 5 * ALIGN;
 const STAGGERED_STARTS: usize = 16;
 
 pub(super) struct HostMemory {

@@ -1,5 +1,6 @@
 //! The CPU as a device. Kernels run in this process, as `anywarp_core::cpu_abi` describes.
 
+mod architecture;
 mod dynamic_call;
 mod elf;
 mod executor;
@@ -32,8 +33,9 @@ pub(crate) struct Cpu {
 impl Cpu {
     /// Starts no thread yet.
     pub fn open(settings: Settings) -> Result<Self, Error> {
-        let level = settings.cpu_level.min(CpuLevel::of_host()).ok_or_else(|| {
-            let reason = "anywarp needs an x86-64 processor with SSE4.2".into();
+        let level = settings.cpu_level.filter(|&level| Some(level) <= CpuLevel::of_host());
+        let level = level.ok_or_else(|| {
+            let reason = "anywarp needs an AArch64 processor, or an x86-64 one with SSE4.2".into();
             Error::Unavailable { name: NAME.into(), reason }
         })?;
         let executor = Arc::new(Executor::new(settings.threads)?);
@@ -44,7 +46,7 @@ impl Cpu {
         let Target::Cpu(needed) = image.target else {
             return Err(Error::BadImage(format!("it is for {}, not the CPU", image.target)));
         };
-        if needed > self.level {
+        if !Target::Cpu(self.level).runs(image.target) {
             let (needed, level) = (needed.name(), self.level.name());
             return Err(Error::BadImage(format!("it needs {needed}, but the device is {level}")));
         }
@@ -66,6 +68,7 @@ impl Device for Cpu {
             CpuLevel::V2 => "SSE4.2",
             CpuLevel::V3 => "AVX2",
             CpuLevel::V4 => "AVX-512",
+            CpuLevel::Neon => "NEON",
         };
         let threads = self.executor.threads();
         let plural = if threads == 1 { "" } else { "s" };

@@ -2,6 +2,7 @@
 
 use anywarp_core::cpu_abi::{STACK_BYTES, STACK_RESERVE_BYTES};
 
+use super::architecture::{DEFAULT_FLOAT_MODES, replace_float_modes};
 use super::mapping::Mapping;
 use crate::Error;
 
@@ -44,31 +45,4 @@ impl Workspace {
         unsafe { psm::on_stack(bottom, STACK_BYTES, || work(arena, limit)) };
         replace_float_modes(callers_modes);
     }
-}
-
-/// MXCSR at reset: round to nearest, subnormals kept, exceptions masked.
-const DEFAULT_FLOAT_MODES: u32 = 0x1f80;
-
-/// Libraries built with `-ffast-math` turn on flush-to-zero when they load, and threads inherit it.
-#[cfg(target_arch = "x86_64")]
-pub(super) fn replace_float_modes(modes: u32) -> u32 {
-    let mut previous = 0u32;
-    // SAFETY: both operands point at live integers. `modes` is the default or an earlier value of
-    // the register, and no Rust floating-point code runs between setting and restoring it.
-    unsafe {
-        std::arch::asm!(
-            "stmxcsr [{previous}]",
-            "ldmxcsr [{modes}]",
-            previous = in(reg) &raw mut previous,
-            modes = in(reg) &raw const modes,
-            options(nostack),
-        );
-    }
-    previous
-}
-
-/// The device does not open on other processors, so no kernel depends on this.
-#[cfg(not(target_arch = "x86_64"))]
-pub(super) fn replace_float_modes(modes: u32) -> u32 {
-    modes
 }

@@ -1,4 +1,4 @@
-//! The x86-64 back end. `anywarp-simt` does the vectorising; this module takes a unit to it,
+//! The CPU back end. `anywarp-simt` does the vectorising; this module takes a unit to it,
 //! and its output through LLVM and lld.
 
 mod host;
@@ -13,10 +13,9 @@ use super::kernels;
 use crate::passes::select_kernel;
 use crate::stages::Stages;
 
-/// The runtime's loader binds no symbol that an image defines, and wants each segment on its own
-/// pages.
-const LINKER_FLAGS: &[&str] =
-    &["--gc-sections", "-Bsymbolic", "-z", "norelro", "-z", "separate-loadable-segments"];
+/// The runtime's loader binds no symbol that an image defines. It also wants each segment on its own
+/// pages in memory, which is lld's default.
+const LINKER_FLAGS: &[&str] = &["--gc-sections", "-Bsymbolic", "-z", "norelro"];
 
 pub(super) fn compile(
     job: &ImageJob,
@@ -27,6 +26,10 @@ pub(super) fn compile(
     let unit = stages.run("read", "", || Module::parse(&context, &job.unit.bitcode, "unit"));
     let unit = unit.map_err(CompileError::internal)?;
     let is_host = job.unit.domain == Domain::Host;
+    if is_host && level == CpuLevel::Neon {
+        let message = "host functions are supported only on x86-64; kernels run on AArch64 too";
+        return Err(CompileError::unsupported(None, message));
+    }
     let (image, kernels) = if is_host {
         stages.change("optimise", "", &unit, || host::optimise(&unit, &machine, level))?;
         (unit, Vec::new())
@@ -59,7 +62,7 @@ pub(super) fn compile(
         Emit::Binary | Emit::Air => {
             let object = generate(CodeForm::Object)?;
             // Host code takes these routines from the system's libraries instead.
-            let support = (!is_host).then(anywarp_library::x86_support);
+            let support = (!is_host).then(|| anywarp_library::support(level));
             let inputs: Vec<_> = [&object[..]].into_iter().chain(support).collect();
             let flags =
                 [LINKER_FLAGS, if has_imports { &[] } else { &["--no-undefined"] }].concat();

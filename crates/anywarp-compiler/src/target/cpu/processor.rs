@@ -1,10 +1,9 @@
-//! What the vectoriser and LLVM are told about each x86-64 level, and how its code is optimised.
+//! What the vectoriser and LLVM are told about each CPU level, and how its code is optimised.
 
+use anywarp_core::cpu_abi::HOST_SYMBOL_PREFIX;
 use anywarp_core::{CompileError, CpuLevel};
 use anywarp_llvm::{AttributePlace, Module, TargetMachine};
 use anywarp_simt::Simd;
-
-const TRIPLE: &str = "x86_64-unknown-linux-gnu";
 
 /// The vectoriser's output is already what should run. This turns its variables into SSA values,
 /// removes the forms of each value that nothing uses, and tidies the loops.
@@ -15,7 +14,7 @@ const PIPELINE: &str = "function(sroa<modify-cfg>,early-cse,adce,simplifycfg,\
 
 pub(super) fn simd(level: CpuLevel) -> Simd {
     let (register_bits, masked_element_bytes) = match level {
-        CpuLevel::V2 => (128, None),
+        CpuLevel::V2 | CpuLevel::Neon => (128, None),
         CpuLevel::V3 => (256, Some(4)),
         CpuLevel::V4 => (512, Some(1)),
     };
@@ -23,7 +22,13 @@ pub(super) fn simd(level: CpuLevel) -> Simd {
 }
 
 pub(super) fn machine(level: CpuLevel) -> Result<TargetMachine, CompileError> {
-    TargetMachine::new(TRIPLE, level.name(), "").map_err(CompileError::internal)
+    match level {
+        CpuLevel::Neon => {
+            TargetMachine::new("aarch64-unknown-linux-gnu", "generic", "+neon,+reserve-x18")
+        }
+        _ => TargetMachine::new(crate::host::TRIPLE, level.name(), ""),
+    }
+    .map_err(CompileError::internal)
 }
 
 /// Prepares the vectoriser's output for the code generator.
@@ -33,6 +38,9 @@ pub(super) fn optimise(
     level: CpuLevel,
 ) -> Result<(), CompileError> {
     describe_processor(module, level);
+    if level == CpuLevel::Neon {
+        check_host_calls(module)?;
+    }
     module.verify().map_err(CompileError::internal)?;
     module.run_passes(PIPELINE, Some(machine)).map_err(CompileError::internal)?;
     if !simd(level).has_mask_registers {
@@ -52,6 +60,32 @@ fn describe_processor(module: &Module<'_>, level: CpuLevel) {
             context.string_attribute("no-builtins", ""),
             context.attribute("nounwind", 0),
         ];
-        attributes.into_iter().for_each(|a| function.add_attribute(AttributePlace::Function, a));
+        // On macOS, x29 must always point to a frame record.
+        let frames = (level == CpuLevel::Neon)
+            .then(|| context.string_attribute("frame-pointer", "non-leaf"));
+        for attribute in attributes.into_iter().chain(frames) {
+            function.add_attribute(AttributePlace::Function, attribute);
+        }
     }
+}
+
+/// macOS and Linux lay out the arguments that lie on AArch64's stack differently, so one image can
+/// serve both only if there are none.
+fn check_host_calls(module: &Module<'_>) -> Result<(), CompileError> {
+    const REGISTERS: usize = 8;
+    for function in module.functions() {
+        let symbol = function.name();
+        let Some(name) = symbol.strip_prefix(HOST_SYMBOL_PREFIX) else { continue };
+        let types = function.value_type().parameter_types();
+        let floats = types.iter().filter(|ty| ty.is_float()).count();
+        let has_pair = types.iter().any(|ty| ty.int_bits() > Some(64));
+        if floats > REGISTERS || types.len() - floats > REGISTERS || has_pair {
+            let message = format!(
+                "on AArch64, the host symbol `{name}` may take at most {REGISTERS} floats and \
+                 {REGISTERS} other arguments, and no 128-bit integer"
+            );
+            return Err(CompileError::unsupported(None, message));
+        }
+    }
+    Ok(())
 }

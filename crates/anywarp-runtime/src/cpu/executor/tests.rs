@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU32, AtomicU64};
 
 use super::*;
 use crate::Shape;
-use crate::cpu::workspace::replace_float_modes;
+use crate::cpu::architecture::replace_float_modes;
 
 /// What one block of a launch sees.
 struct Block<'a> {
@@ -181,7 +181,8 @@ fn kernels_get_a_full_stack_even_from_a_small_thread() {
 #[cfg(target_arch = "x86_64")]
 #[test]
 fn kernels_keep_subnormals_whatever_the_caller_set() {
-    const FLUSH_AND_ROUND_TO_ZERO: u32 = 0xffc0;
+    const FLUSH_AND_ROUND_TO_ZERO: u32 =
+        if cfg!(target_arch = "x86_64") { 0xffc0 } else { 0x1c0_0000 };
     let executor = executor(2);
     let seen = Mutex::new(Vec::new());
     let original = replace_float_modes(FLUSH_AND_ROUND_TO_ZERO);

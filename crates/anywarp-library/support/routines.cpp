@@ -1,4 +1,4 @@
-// The routines that LLVM's code generator may call on x86-64-v2 and later.
+// The routines that LLVM's code generator may call on x86-64-v2 and later, and on AArch64.
 //
 // Nothing here may itself compile to a call outside this file. Rounding is to nearest, ties to
 // even.
