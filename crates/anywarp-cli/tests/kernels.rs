@@ -1,4 +1,5 @@
-//! Runs every file in `kernels/` as its comments say: on each CPU level that the host has, with the
+//! Runs every file in `kernels/` as its comments say: on each CPU level that the host has and on AArch64
+//! under qemu, with the
 //! image for the block's shape, with the general one, and again from the cache. Adding a test means
 //! adding a file; `anywarp_cli::kernel_tests` describes the comments.
 
@@ -19,7 +20,8 @@ fn main() -> ExitCode {
     let directory = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/kernels");
     let mut trials = Vec::new();
     for level in cpu_levels() {
-        let missing = Device::open_with("cpu", &Options::new().cpu_level(&level)).is_err();
+        let missing = !is_emulated(&level)
+            && Device::open_with("cpu", &Options::new().cpu_level(&level)).is_err();
         for file in TestFile::read_all(&directory).unwrap() {
             let skips = file.runs.iter().map(|run| run.skip(TargetFamily::Cpu));
             let reason = match skips.collect::<Option<Vec<_>>>() {
@@ -42,6 +44,10 @@ fn cpu_levels() -> impl Iterator<Item = String> {
     cpus.map(|target| target.to_string()).filter(|name| name != "cpu")
 }
 
+fn is_emulated(level: &str) -> bool {
+    level == "aarch64" && cfg!(target_arch = "x86_64")
+}
+
 fn test_file(file: &TestFile, level: &str) -> Result<(), Failed> {
     support::compiler();
     let sandbox = Sandbox::new();
@@ -49,7 +55,11 @@ fn test_file(file: &TestFile, level: &str) -> Result<(), Failed> {
     for run in file.runs.iter().filter(|run| run.skip(TargetFamily::Cpu).is_none()) {
         let mut results = Vec::new();
         for (specialize, is_warm) in [("on", false), ("off", false), ("on", true)] {
-            let mut command = sandbox.command("run");
+            let mut command = match is_emulated(level) {
+                true => support::cross::emulated(&sandbox),
+                false => sandbox.command(""),
+            };
+            command.arg("run");
             command.arg(&file.path).args(file.arguments(run)).env("ANYWARP_LOG", "info");
             command.env("ANYWARP_CPU_LEVEL", level).env("ANYWARP_SPECIALIZE", specialize);
             let outcome = support::finish(&mut command);
