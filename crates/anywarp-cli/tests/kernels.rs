@@ -1,7 +1,6 @@
-//! Runs every file in `kernels/` as its comments say: on each CPU level that the host has and on AArch64
-//! under qemu, with the
-//! image for the block's shape, with the general one, and again from the cache. Adding a test means
-//! adding a file; `anywarp_cli::kernel_tests` describes the comments.
+//! Runs every file in `kernels/` as its comments say: on each CPU level that the host has and on
+//! AArch64 under qemu, with the image for the block's shape, with the general one, and again from
+//! the cache. Adding a test means adding a file; `anywarp_cli::kernel_tests` describes the comments.
 
 #![cfg(test)]
 
