@@ -49,8 +49,8 @@ impl Compiler {
         })))
     }
 
-    /// Parses and checks a source, or finds the result in the cache.
-    pub fn build(&self, mut source: Source) -> Result<Program> {
+    /// Parses and checks a source just as it is, or finds the result in the cache.
+    pub(crate) fn build_unit(&self, mut source: Source) -> Result<Program> {
         let (own_key, host_symbols) = (source.key.take(), source.links.addresses());
         let job = self.unit_job(source)?;
         let (name, domain) = (job.path.display().to_string(), job.domain);
@@ -93,6 +93,10 @@ impl Compiler {
     /// and so is each library and each variant of a kernel. It is 0 while all have been hits.
     pub fn compilations(&self) -> u64 {
         self.0.compilations.load(Ordering::Relaxed)
+    }
+
+    pub(crate) fn is_installed(&self) -> bool {
+        self.installation().is_ok()
     }
 
     pub(crate) fn host_level(&self) -> Option<CpuLevel> {

@@ -123,7 +123,7 @@ impl Device {
     /// only a source that you would trust as a library.
     pub fn load(&self, source: Source) -> Result<Module> {
         self.check_open()?;
-        self.load_program(&self.0.compiler.build(source)?)
+        self.load_program(&self.0.compiler.build_for(source, &self.target())?)
     }
 
     /// Like [`load`](Self::load), for a source that is already built.

@@ -30,6 +30,7 @@
 
 mod argument;
 mod buffer;
+mod bundle;
 mod cache;
 mod child;
 mod compiler;
@@ -45,6 +46,7 @@ mod links;
 mod lookup;
 mod module;
 mod options;
+mod origin;
 mod output;
 mod packing;
 mod pending;
@@ -65,6 +67,7 @@ pub use anywarp_core::{Language, Scalar};
 pub use anywarp_runtime::Printed;
 pub use argument::{Argument, Arguments};
 pub use buffer::{Buffer, Element, UntypedBuffer};
+pub use bundle::{BundleInfo, BundleOptions};
 pub use cache::{Cache, CacheStats};
 pub use compiler::Compiler;
 pub use device::{Device, DeviceInfo};

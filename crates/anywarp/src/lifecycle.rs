@@ -2,12 +2,19 @@
 
 use std::sync::Arc;
 
+use anywarp_core::{Facts, Unit};
 use anywarp_runtime::{Call, Function, Shape, State};
 
 use crate::error::Failures;
 use crate::{Device, Diagnostic, Error, ErrorKind, Program, Result};
 
-const ONE_THREAD: Shape = Shape { grid: [1; 3], block: [1; 3], dimensions: 1 };
+pub(crate) const BLOCK: [u32; 3] = [1; 3];
+const ONE_THREAD: Shape = Shape { grid: [1; 3], block: BLOCK, dimensions: 1 };
+
+/// Those of the constructor and the destructor that exist. They share one image, for [`BLOCK`].
+pub(crate) fn entries(unit: &Unit) -> Vec<u32> {
+    [unit.constructor_index(), unit.destructor_index()].into_iter().flatten().collect()
+}
 
 #[derive(Default)]
 pub(crate) struct Lifecycle {
@@ -25,11 +32,11 @@ impl Lifecycle {
     pub fn load(device: &Device, program: &Program) -> Result<Self> {
         let unit = program.unit();
         let indices = [unit.constructor_index(), unit.destructor_index()];
-        let entries: Vec<u32> = indices.into_iter().flatten().collect();
+        let entries = entries(unit);
         if entries.is_empty() {
             return Ok(Self::default());
         }
-        let image = program.binary(&entries, device, device.facts(ONE_THREAD.block))?;
+        let image = program.binary(&entries, device, Facts::of_block(Some(BLOCK)))?;
         let mut position = 0..;
         let mut load = |entry: u32| {
             let function = program.load(&image, position.next().unwrap_or(0), device)?;

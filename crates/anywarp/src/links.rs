@@ -138,6 +138,25 @@ impl Links {
         self.libraries.is_empty() && self.functions.is_empty() && self.host_symbols.is_empty()
     }
 
+    /// The libraries, and the definitions of runtime functions.
+    pub(crate) fn sources(&self) -> impl Iterator<Item = &Source> {
+        let definitions = self.functions.iter().flat_map(|function| &function.definitions);
+        self.libraries.iter().chain(definitions.map(|(_, source)| source))
+    }
+
+    pub(crate) fn sources_mut(&mut self) -> impl Iterator<Item = &mut Source> {
+        let definitions = self.functions.iter_mut().flat_map(|function| &mut function.definitions);
+        self.libraries.iter_mut().chain(definitions.map(|(_, source)| source))
+    }
+
+    pub(crate) fn declared_symbols(&self) -> Vec<anywarp_core::HostSymbol> {
+        let symbol = |symbol: &HostSymbol| anywarp_core::HostSymbol {
+            name: symbol.name.clone(),
+            prototype: symbol.prototype.clone().map(|prototype| prototype.0),
+        };
+        self.host_symbols.iter().map(symbol).collect()
+    }
+
     pub(crate) fn addresses(&self) -> HostSymbols {
         self.host_symbols.iter().map(|symbol| (symbol.name.clone(), symbol.address)).collect()
     }
@@ -158,14 +177,10 @@ impl Links {
                 definitions: function.definitions.iter().map(definition).collect::<Result<_>>()?,
             })
         };
-        let symbol = |symbol: &HostSymbol| anywarp_core::HostSymbol {
-            name: symbol.name.clone(),
-            prototype: symbol.prototype.clone().map(|prototype| prototype.0),
-        };
         Ok(anywarp_core::Links {
             libraries: self.libraries.iter().map(&parse).collect::<Result<_>>()?,
             functions: self.functions.iter().map(function).collect::<Result<_>>()?,
-            host_symbols: self.host_symbols.iter().map(symbol).collect(),
+            host_symbols: self.declared_symbols(),
         })
     }
 

@@ -68,6 +68,7 @@ impl StateGuard<'_> {
 impl Module {
     pub(crate) fn new(device: Device, program: Program) -> Result<Self> {
         device.check_open()?;
+        let program = program.for_target(Some(device.runtime().target()))?;
         let teardown = Teardown::default();
         let unfinished = Arc::new(Unfinished(teardown.clone()));
         let (resources, warnings) = match program.unit().domain {

@@ -6,16 +6,18 @@ use std::sync::Arc;
 use anywarp_core::{Facts, Image, ImageJob, Unit};
 use anywarp_runtime::{Function, HostSymbols};
 
+use crate::bundle::Bundled;
 use crate::lookup::{self, Named};
+use crate::origin::Origin;
 use crate::{
-    Compiler, Device, Diagnostic, Emit, Error, ErrorKind, FunctionSignature, Global, Result,
-    Signature, Target, global,
+    BundleInfo, Compiler, Device, Diagnostic, Emit, Error, ErrorKind, FunctionSignature, Global,
+    Result, Signature, Target, global, lifecycle,
 };
 
 /// A parsed and checked source, from [`Compiler::build`] or
 /// [`Module::program`](crate::Module::program). Clones are cheap.
 #[derive(Clone)]
-pub struct Program(Arc<Shared>);
+pub struct Program(Arc<Shared>, Arc<Origin>);
 
 struct Shared {
     compiler: Compiler,
@@ -46,16 +48,23 @@ impl Program {
         name: String,
         host_symbols: HostSymbols,
     ) -> Self {
-        Self(Arc::new(Shared {
-            compiler,
-            kernels: unit.kernels.iter().map(Signature::new).collect(),
-            functions: unit.functions.iter().map(FunctionSignature::new).collect(),
-            globals: global::visible(&unit.state).map(Global::new).collect(),
-            host_symbols,
-            name,
-            warnings: Diagnostic::list(&unit.warnings),
-            unit,
-        }))
+        Self(
+            Arc::new(Shared {
+                compiler,
+                kernels: unit.kernels.iter().map(Signature::new).collect(),
+                functions: unit.functions.iter().map(FunctionSignature::new).collect(),
+                globals: global::visible(&unit.state).map(Global::new).collect(),
+                host_symbols,
+                name,
+                warnings: Diagnostic::list(&unit.warnings),
+                unit,
+            }),
+            Arc::new(Origin::Fixed),
+        )
+    }
+
+    pub(crate) fn with_origin(self, origin: Origin) -> Self {
+        Self(self.0, Arc::new(origin))
     }
 
     /// Every kernel that the source defines.
@@ -88,11 +97,17 @@ impl Program {
         &self.0.warnings
     }
 
+    /// What the bundle holds, if the program came from one.
+    pub fn bundle_info(&self) -> Option<&BundleInfo> {
+        self.bundled().map(Bundled::info)
+    }
+
     /// Compiles the named kernel, or the whole source, to code that is right for any launch.
     pub fn compile(&self, target: &Target, kernel: Option<&str>, emit: Emit) -> Result<Compiled> {
-        let entries = entries(self.unit(), kernel)?;
         let target = target.resolve(self.0.compiler.host_level())?;
-        let image = self.image(&entries, target, Facts::default(), emit.resolve())?;
+        let program = self.for_target(Some(target))?;
+        let entries = entries(program.unit(), kernel)?;
+        let image = program.image(&entries, target, Facts::default(), emit.resolve())?;
         Ok(Compiled { code: image.code.clone(), warnings: Diagnostic::list(&image.warnings) })
     }
 
@@ -108,9 +123,35 @@ impl Program {
         &self.0.host_symbols
     }
 
+    pub(crate) fn compiler(&self) -> &Compiler {
+        &self.0.compiler
+    }
+
+    pub(crate) fn origin(&self) -> &Origin {
+        &self.1
+    }
+
+    fn bundled(&self) -> Option<&Bundled> {
+        if let Origin::Bundle(bundled) = self.origin() { Some(bundled) } else { None }
+    }
+
+    /// Whether new variants can be had. For a bundle that takes its IR and a compiler.
+    pub(crate) fn can_compile(&self) -> bool {
+        self.bundled().is_none_or(|bundled| bundled.can_compile(self))
+    }
+
+    /// What all code for this device is compiled for.
+    pub(crate) fn target_on(&self, device: &Device) -> anywarp_core::Target {
+        self.bundled().and_then(Bundled::target).unwrap_or_else(|| device.runtime().target())
+    }
+
+    /// Code that the device loads. From a bundle it may assume less than `facts`, as its own say.
     pub(crate) fn binary(&self, entries: &[u32], on: &Device, facts: Facts) -> Result<Arc<Image>> {
-        let target = on.runtime().target();
-        self.image(entries, target, facts, target.loaded_form())
+        let target = self.target_on(on);
+        match self.bundled() {
+            Some(bundled) => bundled.binary(self, entries, target, facts),
+            None => self.image(entries, target, facts, target.loaded_form()),
+        }
     }
 
     /// Loads the kernel at this position in one of the program's binary images.
@@ -121,31 +162,39 @@ impl Program {
         on.runtime().load(image, kernel, self.host_symbols()).map_err(Error::from_runtime)
     }
 
-    fn image(
+    pub(crate) fn image(
         &self,
         entries: &[u32],
         target: anywarp_core::Target,
         facts: Facts,
         emit: anywarp_core::Emit,
     ) -> Result<Arc<Image>> {
+        let bundled = self.bundled().filter(|_| emit == target.loaded_form());
+        if let Some(image) = bundled.and_then(|it| it.prebuilt(entries, target, &facts)) {
+            return Ok(image);
+        }
+        if self.bundle_info().is_some_and(|info| !info.has_ir) {
+            return Err(Error::new(ErrorKind::Unsupported, "the bundle holds no IR to compile"));
+        }
+        self.0.compiler.image(self.image_job(entries, target, facts, emit))
+    }
+
+    pub(crate) fn image_job(
+        &self,
+        entries: &[u32],
+        target: anywarp_core::Target,
+        facts: Facts,
+        emit: anywarp_core::Emit,
+    ) -> ImageJob {
         let (unit, kernels) = (self.unit().clone(), entries.into());
-        self.0.compiler.image(ImageJob {
-            unit,
-            kernels,
-            target,
-            facts,
-            emit,
-            runtime: None,
-            vendor: Default::default(),
-        })
+        ImageJob { unit, kernels, target, facts, emit, runtime: None, vendor: Default::default() }
     }
 }
 
 /// The named kernel, or else every kernel with the constructor and the destructor.
 pub(crate) fn entries(unit: &Unit, kernel: Option<&str>) -> Result<Vec<u32>> {
     let Some(name) = kernel else {
-        let lifecycle = [unit.constructor_index(), unit.destructor_index()].into_iter().flatten();
-        return Ok((0..unit.kernels.len() as u32).chain(lifecycle).collect());
+        return Ok((0..unit.kernels.len() as u32).chain(lifecycle::entries(unit)).collect());
     };
     let kernels: Vec<_> = unit.kernels.iter().map(Signature::new).collect();
     Ok(vec![lookup::find(&kernels, name)? as u32])

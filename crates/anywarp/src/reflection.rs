@@ -32,6 +32,7 @@ impl Compiler {
         kernel: Option<&str>,
     ) -> Result<Reflection> {
         let target = target.resolve(self.host_level())?;
+        let source = source.with_default_cuda_arch(crate::origin::cuda_arch(Some(target)));
         let request = Request::Unit(self.unit_job(source)?);
         let mut stages = Vec::new();
         let mut step = |request| {

@@ -7,19 +7,27 @@ use std::path::{Path, PathBuf};
 
 use anywarp_core::{Define, Domain, SourceOptions, UnitJob, limits};
 
-use crate::{Error, ErrorKind, Language, Links, Result};
+use crate::{Error, ErrorKind, Language, Links, Result, bundle};
 
 /// Source code and its options. Source is bytes, and is never decoded.
 #[derive(Clone)]
 #[must_use]
 pub struct Source {
-    language: Language,
+    form: Form,
     path: PathBuf,
+    /// Against which relative paths resolve. `None` is the current one.
+    working_directory: Option<PathBuf>,
     code: Vec<u8>,
     options: SourceOptions,
     domain: Domain,
     pub(crate) links: Links,
     pub(crate) key: Option<Vec<u8>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Form {
+    Text(Language),
+    Bundle,
 }
 
 impl Source {
@@ -36,8 +44,9 @@ impl Source {
         };
         let domain = if is_for_host(language) { Domain::Host } else { Domain::Device };
         Self {
-            language,
+            form: Form::Text(language),
             path: path.into(),
+            working_directory: None,
             code: code.into(),
             options: SourceOptions::default(),
             domain,
@@ -76,11 +85,19 @@ impl Source {
         Self::new(Language::Cpp, code)
     }
 
+    /// A bundle from [`Compiler::bundle`](crate::Compiler::bundle), as `include_bytes!` gives it.
+    /// It takes no options, and links only the host symbols that it was built with.
+    pub fn bundle(bytes: impl Into<Vec<u8>>) -> Self {
+        Self { form: Form::Bundle, ..Self::llvm_ir(bytes).path("bundle.awb") }
+    }
+
     /// Reads a file, whose extension gives its language: `.cu`, `.hip`, `.cl`, `.ll`, `.bc`, `.a`,
-    /// `.c`, or `.cpp`, `.cc` or `.cxx`.
+    /// `.c`, or `.cpp`, `.cc` or `.cxx`. A bundle is `.awb`.
     pub fn file(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
-        let language = match path.extension().and_then(|extension| extension.to_str()) {
+        let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
+        let language = match extension.to_str() {
+            Some("awb") => return Ok(Self::bundle(read(path, bundle::LIMIT_BYTES)?).path(path)),
             Some("cu") => Language::Cuda,
             Some("hip") => Language::Hip,
             Some("cl") => Language::OpenCl,
@@ -90,7 +107,7 @@ impl Source {
             _ => {
                 let message = format!(
                     "cannot tell the language of {}: its name does not end in .cu, .hip, .cl, .ll, \
-                     .bc, .a, .c or .cpp",
+                     .bc, .a, .c, .cpp or .awb",
                     path.display()
                 );
                 return Err(Error::new(ErrorKind::Unsupported, message));
@@ -102,16 +119,7 @@ impl Source {
     /// Reads a file in the given language, whatever its extension.
     pub fn file_as(path: impl AsRef<Path>, language: Language) -> Result<Self> {
         let path = path.as_ref();
-        let unreadable = |error: io::Error| {
-            Error::new(ErrorKind::Io, format!("cannot read {}: {error}", path.display()))
-        };
-        let file = File::open(path).map_err(unreadable)?;
-        check_size(path, file.metadata().map_err(unreadable)?.len())?;
-        // A pipe or device has no length to check beforehand.
-        let mut code = Vec::new();
-        file.take(limits::SOURCE_BYTES + 1).read_to_end(&mut code).map_err(unreadable)?;
-        check_size(path, code.len() as u64)?;
-        Ok(Self::new(language, code).path(path))
+        Ok(Self::new(language, read(path, limits::SOURCE_BYTES)?).path(path))
     }
 
     /// Names the source in messages. `#include "..."` looks beside this path, which need not exist.
@@ -137,7 +145,8 @@ impl Source {
         self
     }
 
-    /// Sets the value of `__CUDA_ARCH__`. The default is 890.
+    /// Sets the value of `__CUDA_ARCH__`. The default is an NVIDIA target's own, such as 900 for
+    /// `sm_90`, and 890 for any other target.
     pub fn cuda_arch(mut self, arch: u32) -> Self {
         self.options.cuda_arch = Some(arch);
         self
@@ -170,13 +179,78 @@ impl Source {
 
     /// Stores the built program under a key of your own too, for
     /// [`Compiler::lookup`](crate::Compiler::lookup). The key must cover all that decides this
-    /// source's code and options, including your own program's name and version.
+    /// source's code and options, including your own program's name and version. One program
+    /// then serves every target, so `__CUDA_ARCH__` is 890 unless you set it.
     pub fn key(self, key: impl Into<Vec<u8>>) -> Self {
         Self { key: Some(key.into()), ..self }
     }
 
     pub(crate) fn domain(&self) -> Domain {
         self.domain
+    }
+
+    /// `None` for code that is compiled already.
+    pub(crate) fn language(&self) -> Option<Language> {
+        if let Form::Text(language) = self.form { Some(language) } else { None }
+    }
+
+    /// For messages.
+    pub(crate) fn name(&self) -> String {
+        self.path.display().to_string()
+    }
+
+    /// `None` unless this is a bundle.
+    pub(crate) fn bundle_bytes(&self) -> Result<Option<&[u8]>> {
+        if self.form != Form::Bundle {
+            return Ok(None);
+        }
+        let is_plain = self.options == SourceOptions::default() && self.domain == Domain::Device;
+        if is_plain && self.key.is_none() {
+            return Ok(Some(&self.code));
+        }
+        let message = format!("{} is compiled already, so it takes no source options", self.name());
+        Err(Error::new(ErrorKind::InvalidOption, message))
+    }
+
+    /// Whether this or a library takes `__CUDA_ARCH__` from the target.
+    pub(crate) fn follows_target(&self) -> bool {
+        self.key.is_none() && self.links.sources().chain([self]).any(Self::lacks_cuda_arch)
+    }
+
+    fn lacks_cuda_arch(&self) -> bool {
+        self.form == Form::Text(Language::Cuda) && self.options.cuda_arch.is_none()
+    }
+
+    /// Gives this value to each part that [`follows_target`](Self::follows_target).
+    pub(crate) fn with_default_cuda_arch(mut self, arch: Option<u32>) -> Self {
+        let arch = arch.filter(|_| self.follows_target());
+        let set = |source: &mut Self| {
+            if source.lacks_cuda_arch() {
+                source.options.cuda_arch = arch;
+            }
+        };
+        self.links.sources_mut().for_each(set);
+        set(&mut self);
+        self
+    }
+
+    /// Fixes what its relative paths mean, so that it can be built again later.
+    pub(crate) fn anchored(mut self) -> Result<Self> {
+        for library in self.links.sources_mut() {
+            library.working_directory = Some(library.working_directory()?);
+        }
+        Ok(Self { working_directory: Some(self.working_directory()?), ..self })
+    }
+
+    fn working_directory(&self) -> Result<PathBuf> {
+        let directories = self.options.include_directories.iter().map(Path::new);
+        // The working directory is part of the key, so leave it out where it changes nothing.
+        if directories.chain([&*self.path]).all(Path::is_absolute) {
+            return Ok("/".into());
+        }
+        self.working_directory.clone().map_or_else(std::env::current_dir, Ok).map_err(|error| {
+            Error::new(ErrorKind::Io, format!("cannot find the working directory: {error}"))
+        })
     }
 
     /// The job that parses this source as a library of a unit in `domain`.
@@ -193,24 +267,20 @@ impl Source {
     }
 
     pub(crate) fn into_job(self, links: anywarp_core::Links) -> Result<UnitJob> {
-        let suits_host = is_for_host(self.language) || self.language == Language::LlvmIr;
+        let Form::Text(language) = self.form else {
+            let message = format!("{} is compiled already, and its source is needed", self.name());
+            return Err(Error::new(ErrorKind::Unsupported, message));
+        };
+        let suits_host = is_for_host(language) || language == Language::LlvmIr;
         if self.domain == Domain::Host && !suits_host {
             let path = self.path.display();
             let message = format!("{path} is device code; host code is C, C++ or LLVM IR");
             return Err(Error::new(ErrorKind::Unsupported, message));
         }
-        check_size(&self.path, self.code.len() as u64)?;
-        let directories = self.options.include_directories.iter().map(Path::new);
-        // The working directory is part of the key, so leave it out where it changes nothing.
-        let working_directory = if directories.chain([&*self.path]).all(Path::is_absolute) {
-            PathBuf::from("/")
-        } else {
-            std::env::current_dir().map_err(|error| {
-                Error::new(ErrorKind::Io, format!("cannot find the working directory: {error}"))
-            })?
-        };
+        check_size(&self.path, self.code.len() as u64, limits::SOURCE_BYTES)?;
+        let working_directory = self.working_directory()?;
         Ok(UnitJob {
-            language: self.language,
+            language,
             path: self.path.into(),
             working_directory: working_directory.into(),
             source: self.code,
@@ -225,18 +295,31 @@ fn is_for_host(language: Language) -> bool {
     matches!(language, Language::C | Language::Cpp)
 }
 
-fn check_size(path: &Path, bytes: u64) -> Result<()> {
-    if bytes <= limits::SOURCE_BYTES {
+fn read(path: &Path, limit: u64) -> Result<Vec<u8>> {
+    let unreadable = |error: io::Error| {
+        Error::new(ErrorKind::Io, format!("cannot read {}: {error}", path.display()))
+    };
+    let file = File::open(path).map_err(unreadable)?;
+    check_size(path, file.metadata().map_err(unreadable)?.len(), limit)?;
+    // A pipe or device has no length to check beforehand.
+    let mut bytes = Vec::new();
+    file.take(limit + 1).read_to_end(&mut bytes).map_err(unreadable)?;
+    check_size(path, bytes.len() as u64, limit)?;
+    Ok(bytes)
+}
+
+fn check_size(path: &Path, bytes: u64, limit: u64) -> Result<()> {
+    if bytes <= limit {
         return Ok(());
     }
-    let (path, limit) = (path.display(), limits::SOURCE_BYTES >> 20);
+    let (path, limit) = (path.display(), limit >> 20);
     Err(Error::new(ErrorKind::Limit, format!("{path} is larger than the limit of {limit} MiB")))
 }
 
 impl fmt::Debug for Source {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Source")
-            .field("language", &self.language)
+            .field("form", &self.form)
             .field("path", &self.path)
             .field("options", &self.options)
             .finish_non_exhaustive()
