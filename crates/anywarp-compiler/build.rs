@@ -56,7 +56,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         .flags(["-fno-exceptions", "-fno-rtti", "-isystem"])
         .flag(&include)
         .files(["shim/clang.cpp", "shim/signature.cpp", "shim/constants.cpp", "shim/lld.cpp"])
-        .files(["shim/driver.cpp", "shim/amend.cpp"])
+        .files(["shim/driver.cpp", "shim/amend.cpp", "shim/amd.cpp"])
         .try_compile("anywarp_shim")?;
 
     println!("cargo::rustc-link-search=native={}", lib.display());

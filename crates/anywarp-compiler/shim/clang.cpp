@@ -1,10 +1,12 @@
 // clang, in process: it reads files through Rust, prints nothing and stops at unoptimised IR.
 
+#include "amd.h"
 #include "amend.h"
 #include "shim.h"
 #include "signature.h"
 
 #include <clang/AST/Decl.h>
+#include <clang/Basic/TargetInfo.h>
 #include <clang/CodeGen/ModuleBuilder.h>
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Frontend/FrontendAction.h>
@@ -141,6 +143,18 @@ public:
   explicit EmitUnit(llvm::LLVMContext &context) : context(context) {}
 
 protected:
+  bool BeginInvocation(CompilerInstance &compiler) override {
+    if (compiler.getTarget().getTriple().isNVPTX())
+      acceptAmdAssembly(compiler);
+    return true;
+  }
+
+  bool BeginSourceFileAction(CompilerInstance &compiler) override {
+    if (compiler.getTarget().getTriple().isNVPTX())
+      acceptAmdBuiltins(compiler);
+    return ASTFrontendAction::BeginSourceFileAction(compiler);
+  }
+
   std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &compiler,
                                                  StringRef path) override {
     auto owner = CreateLLVMCodeGen(compiler, path, context);

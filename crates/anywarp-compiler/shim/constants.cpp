@@ -5,6 +5,7 @@
 #include <llvm/ADT/ArrayRef.h>
 #include <llvm/IR/Constant.h>
 #include <llvm/IR/GlobalValue.h>
+#include <llvm/IR/Module.h>
 #include <llvm/IR/ReplaceConstant.h>
 
 void anywarp_expand_constant_users(LLVMValueRef constant) {
@@ -17,4 +18,9 @@ void anywarp_assume_preemptible(LLVMValueRef symbol) {
 
 Bytes anywarp_section(LLVMValueRef variable) {
   return lend(llvm::unwrap<llvm::GlobalValue>(variable)->getSection());
+}
+
+void anywarp_set_module_flag(LLVMValueRef function, Bytes key, uint32_t value) {
+  llvm::Module *module = llvm::unwrap<llvm::GlobalValue>(function)->getParent();
+  module->setModuleFlag(llvm::Module::Error, view(key), value);
 }

@@ -57,6 +57,13 @@ void anywarp_assume_preemptible(LLVMValueRef symbol);
 // The section of a variable, which is empty if it names none. Valid while its context lives.
 Bytes anywarp_section(LLVMValueRef variable);
 
+// Sets an integer flag of a function's module, in place of any that it has under this key.
+void anywarp_set_module_flag(LLVMValueRef function, Bytes key, uint32_t value);
+
+// Writes the features that clang's built-in for an `llvm.amdgcn` intrinsic needs, if the processor
+// lacks them.
+void anywarp_missing_amd_features(Bytes intrinsic, Bytes processor, Sink features);
+
 struct LinkResult {
   bool succeeded;
   bool can_run_again;

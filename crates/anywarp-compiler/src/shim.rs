@@ -89,6 +89,8 @@ unsafe extern "C" {
     fn anywarp_expand_constant_users(constant: *mut c_void);
     fn anywarp_section(variable: *mut c_void) -> Bytes;
     fn anywarp_assume_preemptible(symbol: *mut c_void);
+    fn anywarp_set_module_flag(function: *mut c_void, key: Bytes, value: u32);
+    fn anywarp_missing_amd_features(intrinsic: Bytes, processor: Bytes, features: Sink<'_>);
     fn anywarp_lld_link(arguments: *const *const c_char, count: usize, log: Sink<'_>)
     -> LinkResult;
 }
@@ -188,6 +190,23 @@ pub(crate) fn section(variable: Value<'_>) -> Vec<u8> {
     }
     // SAFETY: the handle is a live variable, and its context keeps the bytes while they are copied.
     unsafe { anywarp_section(variable.as_raw()).view().to_vec() }
+}
+
+/// Sets an integer flag, in place of any that the module has under this key.
+pub(crate) fn set_module_flag(module: &Module<'_>, key: &str, value: u32) {
+    let Some(function) = module.functions().into_iter().next() else { return };
+    // SAFETY: the handle is a live function of the module, and the shim copies the key.
+    unsafe { anywarp_set_module_flag(function.as_raw(), Bytes::lend(key.as_bytes()), value) }
+}
+
+/// The features that an `llvm.amdgcn` intrinsic needs, or nothing if the processor has them or clang
+/// does not know.
+pub(crate) fn missing_amd_features(intrinsic: &str, processor: &str) -> String {
+    let [intrinsic, processor] = [intrinsic, processor].map(|it| Bytes::lend(it.as_bytes()));
+    let mut features = Vec::new();
+    // SAFETY: all that is lent outlives the call, and the shim keeps none of it.
+    unsafe { anywarp_missing_amd_features(intrinsic, processor, Sink::new(&mut features)) };
+    String::from_utf8_lossy(&features).into_owned()
 }
 
 /// Runs lld, and returns what it printed as well.

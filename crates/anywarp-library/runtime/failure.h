@@ -11,7 +11,7 @@ static PER_THREAD void record_failure(Failure kind, const char *expression, cons
                                       u32 line, const char *function) {
   State &record = state();
   u32 *failure = reinterpret_cast<u32 *>(&record.failure), none = u32(Failure::none);
-  if (!__atomic_compare_exchange_n(failure, &none, u32(Failure::claimed), false, __ATOMIC_ACQUIRE,
+  if (!__atomic_compare_exchange_n(failure, &none, u32(Failure::claimed), false, __ATOMIC_RELAXED,
                                    __ATOMIC_RELAXED))
     return;
   copy_text(record.expression, expression);
@@ -20,7 +20,7 @@ static PER_THREAD void record_failure(Failure kind, const char *expression, cons
   record.line = line;
   record.block[0] = blockIdx.x, record.block[1] = blockIdx.y, record.block[2] = blockIdx.z;
   record.thread[0] = threadIdx.x, record.thread[1] = threadIdx.y, record.thread[2] = threadIdx.z;
-  __atomic_store_n(failure, u32(kind), __ATOMIC_RELEASE);
+  publish(failure, u32(kind));
 }
 
 // This is inlined into its caller, so that the trap has the caller's line.

@@ -49,12 +49,27 @@ struct Heap {
     return asked ? header_bytes + ((asked + granule - 1) & -granule) : 0;
   }
 
-  INLINE void enter() {
-    while (__atomic_exchange_n(&lock, 1, __ATOMIC_ACQUIRE))
-      while (__atomic_load_n(&lock, __ATOMIC_RELAXED)) {
-      }
+  INLINE bool try_enter() {
+    if (__atomic_load_n(&lock, __ATOMIC_RELAXED) || __atomic_exchange_n(&lock, 1, __ATOMIC_RELAXED))
+      return false;
+    __atomic_thread_fence(__ATOMIC_ACQUIRE);
+    return true;
   }
-  INLINE void leave() { __atomic_store_n(&lock, 0, __ATOMIC_RELEASE); }
+  INLINE void leave() { publish(&lock, 0); }
+
+  // In lockstep, a lane that has left a loop waits for the others, so it must not leave with the
+  // lock. An optimiser would move the work out of a loop that ends on `is_done` alone, but it cannot
+  // see through a vote.
+  template <class Work> INLINE void locked(Work work) {
+    bool is_done = false;
+    do {
+      if (!is_done && try_enter()) {
+        work();
+        leave();
+        is_done = true;
+      }
+    } while (runs_in_lockstep() ? __any(!is_done) : !is_done);
+  }
 
   INLINE void list(Chunk *chunk) {
     int index = class_of(chunk->bytes);
@@ -156,16 +171,14 @@ PER_THREAD void *allocate(u64 size, u64 align) {
   u64 span = Heap::span();
   if (size >= span || (align > granule && align > span) || align == 0 || align & (align - 1))
     return nullptr;
-  heap().enter();
-  void *address = heap().allocate(size, align);
-  heap().leave();
+  void *address = nullptr;
+  heap().locked([&] { address = heap().allocate(size, align); });
   return address;
 }
 
 static PER_THREAD bool try_release(void *address) {
-  heap().enter();
-  bool was_live = heap().release(address);
-  heap().leave();
+  bool was_live = false;
+  heap().locked([&] { was_live = heap().release(address); });
   return was_live;
 }
 

@@ -112,6 +112,21 @@ static PER_THREAD int write_items(Writer &writer, const char *format, Arguments 
   return arguments.taken;
 }
 
+constexpr u32 output_full = ~u32(0);
+
+// Gives the offset of `size` bytes of output, or `output_full`. Once the output is full it stays so
+// until the host empties it, so the records have no gaps. Only the first 4 GiB are used.
+INLINE u32 reserve(State &output, u64 size) {
+  u64 room = output.output_end - output.output_start;
+  room = room < output_full ? room : output_full - 1;
+  u32 start = __atomic_load_n(&output.output_requested, __ATOMIC_RELAXED), end;
+  do
+    end = start + size > room ? output_full : start + size;
+  while (!__atomic_compare_exchange_n(&output.output_requested, &start, end, true, __ATOMIC_RELAXED,
+                                      __ATOMIC_RELAXED));
+  return end == output_full ? output_full : start;
+}
+
 PER_THREAD int print(const char *, const u8 *, const ArgumentType *) __asm__("anywarp.printf");
 PER_THREAD int print(const char *format, const u8 *values, const ArgumentType *types) {
   if (!format)
@@ -120,16 +135,17 @@ PER_THREAD int print(const char *format, const u8 *values, const ArgumentType *t
   Writer measure = {};
   int count = write_items(measure, format, {values, types});
   u64 size = sizeof(u32) + measure.size;
-  u64 start = __atomic_fetch_add(&output.output_requested, size, __ATOMIC_RELAXED);
-  // Once the output is full it stays so until the host empties it, so the records have no gaps.
-  if (start + size > output.output_end - output.output_start) {
-    __atomic_fetch_add(&output.lost_records, 1, __ATOMIC_RELAXED);
+  u32 start = reserve(output, size);
+  if (start == output_full) {
+    if (__atomic_add_fetch(&output.lost_records[0], 1, __ATOMIC_RELAXED) == 0)
+      __atomic_fetch_add(&output.lost_records[1], 1, __ATOMIC_RELAXED);
     return -2;
   }
   // The limit holds even if another thread has lengthened a text meanwhile.
   Writer writer = {output.at(output.output_start + start), size};
   writer.put(&measure.size, sizeof(u32));
   write_items(writer, format, {values, types});
-  __atomic_fetch_max(&output.output_bytes, start + size, __ATOMIC_RELEASE);
+  __atomic_thread_fence(__ATOMIC_RELEASE);
+  __atomic_fetch_max(&output.output_bytes, u32(start + size), __ATOMIC_RELAXED);
   return count;
 }

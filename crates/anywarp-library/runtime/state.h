@@ -1,7 +1,8 @@
 // The start of a module's state, as anywarp-core/src/runtime.rs describes it.
 //
 // The files of this folder are compiled as one CUDA source. A PER_THREAD function is called for one
-// thread at a time, and all else is inlined into it.
+// thread at a time on the CPU, and all else is inlined into it. Every atomic is relaxed and has 32
+// bits, since Metal has no others.
 
 using u8 = unsigned char;
 using u32 = unsigned;
@@ -20,9 +21,11 @@ struct State {
   // Offsets from the start of the state.
   u64 output_start, output_end, heap_start, heap_end;
 
-  // Counts the records that did not fit too, so that none follows a lost one.
-  u64 output_requested;
-  u64 output_bytes, lost_records;
+  // The host reads each count as 64 bits. The first has all bits set once a record is lost, so that
+  // none follows it.
+  alignas(8) u32 output_requested;
+  alignas(8) u32 output_bytes;
+  u32 unused_half, lost_records[2];
   Failure failure;
   u32 line;
   u32 block[3], thread[3], unused[2];
@@ -36,3 +39,14 @@ typedef __attribute__((address_space(1))) void *GlobalAddress;
 __device__ __attribute__((const)) GlobalAddress state_address() __asm__("anywarp.state");
 
 INLINE State &state() { return *(State *)state_address(); }
+
+// Whether the lanes of a warp share one program counter.
+INLINE bool runs_in_lockstep() {
+  return __anywarp_target_is(__ANYWARP_AMD, 0) || __anywarp_target_is(__ANYWARP_METAL, 0);
+}
+
+// Stores `value` after all that the thread has written.
+INLINE void publish(u32 *place, u32 value) {
+  __atomic_thread_fence(__ATOMIC_RELEASE);
+  __atomic_store_n(place, value, __ATOMIC_RELAXED);
+}

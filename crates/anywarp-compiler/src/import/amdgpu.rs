@@ -1,11 +1,15 @@
 //! AMDGPU's indices, sizes and barriers.
 //!
-//! Its wave operations stay as they are, for a back end to refuse: they may count on 64 lanes.
+//! Its wave operations may count on 64 lanes, so they stay as they are, and only AMD's back end takes
+//! them.
 
-use anywarp_llvm::{Module, Opcode, Value};
+use anywarp_llvm::{AttributePlace, Builder, Module, Opcode, Type, Value};
 
 use super::builtins::{Builtins, DIMENSIONS};
-use super::{declarations, direct_calls, replace_call};
+use super::{declarations, direct_calls, refusal, replace_call};
+
+/// shim/amd.cpp names a built-in with this and its intrinsic's name.
+const STAND_IN_PREFIX: &str = "amdgcn builtin: ";
 
 /// What the hardware tells a kernel through memory.
 #[derive(Clone, Copy)]
@@ -51,6 +55,7 @@ const IMPLICIT_ARGUMENTS: Record = &[
 ];
 
 pub(super) fn translate(module: &Module<'_>) {
+    call_intrinsics(module);
     // Version 4 has other hidden arguments at the same offsets.
     let has_known_arguments =
         module.integer_flag("amdhsa_code_object_version").is_none_or(|v| v >= 500);
@@ -79,6 +84,38 @@ pub(super) fn translate(module: &Module<'_>) {
                 replace_call(call, result);
             }
         }
+    }
+}
+
+/// Replaces the calls of stand-ins, whose types are the source's, with calls of their intrinsics.
+fn call_intrinsics(module: &Module<'_>) {
+    for stand_in in declarations(module) {
+        let symbol = stand_in.name();
+        let Some(name) = symbol.strip_prefix(STAND_IN_PREFIX) else { continue };
+        let intrinsic = module.intrinsic(name, &[]);
+        let types = intrinsic.value_type().parameter_types();
+        refusal::explain(module, stand_in, &format!("an argument of `{name}` must be a constant"));
+        for call in direct_calls(stand_in) {
+            let builder = Builder::before(module.context(), call);
+            let arguments = (0..).zip(call.arguments()).zip(&types).map(|((index, value), &ty)| {
+                let is_immediate = intrinsic.attribute(AttributePlace::Parameter(index), "immarg");
+                (is_immediate.is_none() || value.literal_bits().is_some())
+                    .then(|| convert(&builder, value, ty))
+            });
+            if let Some(arguments) = arguments.collect::<Option<Vec<_>>>() {
+                let result = builder.call(intrinsic, &arguments);
+                replace_call(call, convert(&builder, result, call.ty()));
+            }
+        }
+    }
+}
+
+fn convert<'c>(builder: &Builder<'c>, value: Value<'c>, ty: Type<'c>) -> Value<'c> {
+    match value.ty() {
+        from if from == ty || ty.is_void() => value,
+        from if from.is_pointer() => builder.pointer_cast(value, ty),
+        from if from.int_bits().and(ty.int_bits()).is_some() => builder.resize(value, ty),
+        _ => builder.bitcast(value, ty),
     }
 }
 

@@ -4,14 +4,14 @@ use anywarp_llvm::{DataLayout, Opcode, TypeKind, Value, ValueKind};
 use rustc_hash::FxHashSet;
 
 #[derive(Default)]
-pub(super) struct Initialiser<'c> {
+pub(crate) struct Initialiser<'c> {
     /// The first bytes of the value; the rest are zero.
     pub bytes: Vec<u8>,
     pub addresses: Vec<Address<'c>>,
 }
 
 /// The eight bytes at `at` point `offset` bytes into `variable`.
-pub(super) struct Address<'c> {
+pub(crate) struct Address<'c> {
     pub at: u64,
     pub variable: Value<'c>,
     pub offset: i64,

@@ -10,6 +10,7 @@
 
 mod faults;
 pub(super) mod hidden;
+mod meetings;
 
 use anywarp_core::{CompileError, Diagnostic, FaultSite, ImageJob, Severity, Signature};
 use anywarp_llvm::{AttributePlace, Module, Opcode, Value};
@@ -97,8 +98,11 @@ pub(super) fn finish<'c>(
     kernel: Value<'c>,
     gpu: &Gpu<'_>,
 ) -> Result<Lowered<'c>, CompileError> {
-    let waits = waits(module)?;
     let mut warnings = Refusals::new(kernel);
+    if !gpu.has_independent_lanes {
+        meetings::warn(module, gpu.place, &mut warnings)?;
+    }
+    let waits = waits(module)?;
     for wait in waits.iter().filter(|_| !gpu.has_independent_lanes) {
         let message = format!(
             "this loop waits for another thread; on {} it never ends if that thread is in the \
