@@ -18,6 +18,7 @@ mod printing;
 mod report;
 mod source;
 mod supervisor;
+mod timer;
 
 use std::panic;
 use std::process::ExitCode;
@@ -31,7 +32,7 @@ use clap::{CommandFactory, FromArgMatches, Parser};
 enum Command {
     /// Compile a kernel and launch it, or call a host function
     Run(commands::run::Run),
-    /// Compile kernels to a file
+    /// Compile kernels to a bundle, or to one target's code
     Compile(commands::compile::Compile),
     /// List a source's kernels, parameters, globals and targets
     Inspect(commands::inspect::Inspect),

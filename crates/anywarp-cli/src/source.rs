@@ -3,15 +3,15 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
-use anywarp::{Language, Source};
+use anywarp::{Language, Program, Source};
 use clap::{Args, ValueEnum};
 
-use crate::report::not_in_this_release;
+use crate::report::{not_in_this_release, usage};
 
 #[derive(Args)]
 #[command(next_help_heading = "Source options")]
 pub struct SourceOptions {
-    /// The source: .cu, .hip, .cl, .ll or .bc, or .c or .cpp for the host
+    /// The source: .cu, .hip, .cl, .ll or .bc, .c or .cpp for the host, or a bundle, .awb
     #[arg(help_heading = None::<&str>)]
     pub file: PathBuf,
     /// Define a macro
@@ -55,12 +55,13 @@ enum Dialect {
     Cpp,
     #[value(hide = true)]
     Rust,
-    #[value(skip)]
-    Bundle,
 }
 
 impl SourceOptions {
     pub fn read(&self) -> Result<Source> {
+        if self.is_compiled() {
+            return self.read_compiled();
+        }
         let main = self.language()?;
         let mut source = self.read_file(&self.file, main, main)?;
         source = source.double_as_float(self.double_as_float);
@@ -74,7 +75,36 @@ impl SourceOptions {
         [&self.file].into_iter().chain(&self.link)
     }
 
-    pub fn language(&self) -> Result<Language> {
+    /// Whether the file holds compiled code, so that only its contents say what kind.
+    pub fn is_compiled(&self) -> bool {
+        let extension = self.file.extension().unwrap_or_default();
+        self.language.is_none() && extension.eq_ignore_ascii_case("awb")
+    }
+
+    /// The language in which the program's signatures were written.
+    pub fn language_of(&self, program: &Program) -> Result<Language> {
+        program.bundle_info().map_or_else(|| self.language(), |bundle| Ok(bundle.language))
+    }
+
+    fn read_compiled(&self) -> Result<Source> {
+        let options = [
+            (!self.defines.is_empty(), "-D"),
+            (!self.include_directories.is_empty(), "-I"),
+            (!self.link.is_empty(), "--link"),
+            (self.standard.is_some(), "--std"),
+            (self.cuda_arch.is_some(), "--cuda-arch"),
+            (self.fast_math, "--fast-math"),
+            (self.double_as_float, "--double-as-float"),
+            (self.host, "--host"),
+        ];
+        if let Some((_, option)) = options.into_iter().find(|&(is_given, _)| is_given) {
+            let file = self.file.display();
+            return Err(usage(format_args!("{file} is compiled already, so it takes no {option}")));
+        }
+        Ok(Source::file(&self.file)?)
+    }
+
+    fn language(&self) -> Result<Language> {
         language(&self.file, self.language, "; name one with --language")
     }
 
@@ -109,10 +139,10 @@ fn language(path: &Path, named: Option<Dialect>, advice: &str) -> Result<Languag
         (_, Some("c")) => Dialect::C,
         (_, Some("cc" | "cpp" | "cxx")) => Dialect::Cpp,
         (_, Some("rs")) => Dialect::Rust,
-        (_, Some("awb")) => Dialect::Bundle,
+        (_, Some("awb")) => bail!("cannot link {file}: a bundle is compiled already"),
         _ => bail!(
             "cannot tell the language of {file}: its name does not end in .cu, .hip, .cl, .ll, \
-             .bc, .a, .c or .cpp{advice}"
+             .bc, .a, .c, .cpp or .awb{advice}"
         ),
     };
     let feature = match dialect {
@@ -123,7 +153,6 @@ fn language(path: &Path, named: Option<Dialect>, advice: &str) -> Result<Languag
         Dialect::C => return Ok(Language::C),
         Dialect::Cpp => return Ok(Language::Cpp),
         Dialect::Rust => "compiling Rust kernels",
-        Dialect::Bundle => "reading bundles",
     };
     bail!("{file}: {}", not_in_this_release(feature))
 }

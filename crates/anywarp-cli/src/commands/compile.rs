@@ -4,11 +4,12 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
-use anywarp::{Compiler, Emit, Options, Target};
+use anywarp::{BundleOptions, Compiled, Compiler, Emit, Extent, Options, Program, Source, Target};
 use clap::{Args, ValueEnum};
 
+use super::run::extent;
 use crate::output::Outputs;
-use crate::report::{self, not_in_this_release};
+use crate::report::{self, usage};
 use crate::source::SourceOptions;
 
 #[derive(Args)]
@@ -16,10 +17,16 @@ pub struct Compile {
     /// cpu (this host), a CPU level such as x86-64-v3, sm_90, gfx942, metal and so on
     #[arg(long = "target", value_name = "T", required = true, num_args = 1..)]
     targets: Vec<String>,
-    /// Compile only this kernel
-    #[arg(long, value_name = "NAME")]
-    kernel: Option<String>,
-    /// What to write [default: llvm-ir for OUT.ll, asm for OUT.s, otherwise binary]
+    /// Compile only this kernel; a bundle takes several
+    #[arg(long = "kernel", value_name = "NAME")]
+    kernels: Vec<String>,
+    /// Add code for this block to a bundle, which takes several
+    #[arg(long = "block", value_name = "X[,Y[,Z]]", value_parser = extent)]
+    blocks: Vec<Extent>,
+    /// Leave the IR out of a bundle
+    #[arg(long)]
+    no_ir: bool,
+    /// What to write [default: as OUT's extension says, otherwise bundle]
     #[arg(long)]
     emit: Option<Form>,
     /// The file to write
@@ -31,13 +38,13 @@ pub struct Compile {
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Form {
-    #[value(hide = true)]
+    /// Code for each target, which `run` and the API load with no compiler
     Bundle,
     /// The optimised IR that the code generator is given
     LlvmIr,
-    /// The target's assembly language
+    /// The target's assembly language, such as PTX
     Asm,
-    /// A shared object
+    /// A shared object, cubin, code object or metallib
     Binary,
     /// The bitcode that `xcrun metallib` takes
     Air,
@@ -46,43 +53,82 @@ enum Form {
 impl Compile {
     pub fn execute(self) -> Result<()> {
         let emit = match self.emit.unwrap_or_else(|| self.form_by_extension()) {
-            Form::Bundle => return Err(not_in_this_release("writing a bundle (--emit bundle)")),
-            Form::LlvmIr => Emit::LlvmIr,
-            Form::Asm => Emit::Assembly,
-            Form::Binary => Emit::Binary,
-            Form::Air => Emit::Air,
+            Form::Bundle => None,
+            Form::LlvmIr => Some(Emit::LlvmIr),
+            Form::Asm => Some(Emit::Assembly),
+            Form::Binary => Some(Emit::Binary),
+            Form::Air => Some(Emit::Air),
         };
         let targets = self.targets.iter().map(|name| name.parse());
         let targets = targets.collect::<Result<Vec<Target>, _>>()?;
-        let [target] = targets.as_slice() else {
-            return Err(not_in_this_release("writing a bundle, which several targets need,"));
-        };
+        if emit.is_some() {
+            self.refuse_bundle_options()?;
+        }
         let source = self.source.read()?;
         let mut outputs = Outputs::new(self.source.files());
         let output = outputs.claim(&self.output)?;
 
-        let program = Compiler::new(&Options::new())?.build(source)?;
-        report::warnings(program.warnings());
-        let is_empty = program.kernels().is_empty() && program.functions().is_empty();
-        let what = if self.source.is_for_host()? { "function" } else { "kernel" };
-        ensure!(
-            !is_empty,
-            "{} defines no {what}; a template counts only once the source instantiates it",
-            self.source.file.display()
-        );
-        let compiled = program.compile(target, self.kernel.as_deref(), emit)?;
+        let compiler = Compiler::new(&Options::new())?;
+        let program = compiler.build_for(source.clone(), &targets[0])?;
+        let compiled = match emit {
+            Some(emit) => self.for_one_target(&program, &targets[0], emit)?,
+            None => self.bundle(&compiler, source, &program, targets)?,
+        };
         report::warnings(&compiled.warnings);
         outputs.stage(output, |file| file.write_all(&compiled.code))?;
         outputs.commit()
     }
 
+    fn for_one_target(&self, program: &Program, target: &Target, emit: Emit) -> Result<Compiled> {
+        report::warnings(program.warnings());
+        self.refuse_empty(program)?;
+        Ok(program.compile(target, self.kernels.first().map(String::as_str), emit)?)
+    }
+
+    fn bundle(
+        &self,
+        compiler: &Compiler,
+        source: Source,
+        program: &Program,
+        targets: Vec<Target>,
+    ) -> Result<Compiled> {
+        self.refuse_empty(program)?;
+        let options = BundleOptions::new(targets).ir(!self.no_ir);
+        let options = self.kernels.iter().fold(options, BundleOptions::kernel);
+        let options = self.blocks.iter().copied().fold(options, BundleOptions::block);
+        Ok(compiler.bundle(source, &options)?)
+    }
+
+    fn refuse_empty(&self, program: &Program) -> Result<()> {
+        let is_for_host = !self.source.is_compiled() && self.source.is_for_host()?;
+        ensure!(
+            !program.kernels().is_empty() || !program.functions().is_empty(),
+            "{} defines no {}; a template counts only once the source instantiates it",
+            self.source.file.display(),
+            if is_for_host { "function" } else { "kernel" }
+        );
+        Ok(())
+    }
+
+    fn refuse_bundle_options(&self) -> Result<()> {
+        let options = [
+            (self.targets.len() > 1, "several targets"),
+            (self.kernels.len() > 1, "several --kernel options"),
+            (!self.blocks.is_empty(), "--block"),
+            (self.no_ir, "--no-ir"),
+        ];
+        let given = options.into_iter().find(|&(is_given, _)| is_given);
+        given
+            .map_or(Ok(()), |(_, what)| Err(usage(format_args!("only --emit bundle takes {what}"))))
+    }
+
     fn form_by_extension(&self) -> Form {
-        match self.output.extension().and_then(|extension| extension.to_str()) {
-            Some("awb") => Form::Bundle,
+        match self.output.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
             Some("ll") => Form::LlvmIr,
             Some("air") => Form::Air,
-            Some("s" | "ptx") => Form::Asm,
-            _ => Form::Binary,
+            Some("s" | "asm" | "ptx") => Form::Asm,
+            Some("so" | "o" | "bin" | "cubin" | "co" | "hsaco" | "metallib") => Form::Binary,
+            _ => Form::Bundle,
         }
     }
 }

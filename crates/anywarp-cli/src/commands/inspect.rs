@@ -4,8 +4,8 @@ use std::io::{self, Write};
 
 use anyhow::Result;
 use anywarp::{
-    Compiler, Field, FunctionSignature, Global, Options, Parameter, Program, Scalar, Signature,
-    Target, Type,
+    BundleInfo, Compiler, Field, FunctionSignature, Global, Options, Parameter, Program, Scalar,
+    Signature, Target, Type,
 };
 use clap::Args;
 use serde_json::{Value, json};
@@ -34,11 +34,30 @@ impl Inspect {
     }
 }
 
-fn target_names() -> Vec<String> {
-    Target::all().iter().map(Target::to_string).collect()
+/// Those that a bundle has code for, or that a source can be compiled for.
+fn target_names(program: &Program) -> Vec<String> {
+    let all = || Target::all().iter().map(Target::to_string).collect();
+    program.bundle_info().map_or_else(all, |bundle| bundle.targets.clone())
+}
+
+fn write_bundle(out: &mut dyn Write, bundle: &BundleInfo) -> io::Result<()> {
+    let ir = if bundle.has_ir { "with" } else { "without" };
+    writeln!(out, "bundle in format {}, from {}, {ir} IR", bundle.format, bundle.producer)?;
+    bundle.blocks.iter().try_for_each(|[x, y, z]| writeln!(out, "  code for --block {x},{y},{z}"))
+}
+
+fn bundle_json(bundle: &BundleInfo) -> Value {
+    json!({
+        "format": bundle.format,
+        "producer": bundle.producer,
+        "kernels": bundle.kernels,
+        "blocks": bundle.blocks,
+        "has_ir": bundle.has_ir,
+    })
 }
 
 fn write_text(out: &mut dyn Write, program: &Program) -> io::Result<()> {
+    program.bundle_info().map_or(Ok(()), |bundle| write_bundle(out, bundle))?;
     if program.kernels().is_empty() && program.functions().is_empty() {
         writeln!(out, "no kernels")?;
     }
@@ -49,6 +68,9 @@ fn write_text(out: &mut dyn Write, program: &Program) -> io::Result<()> {
         }
         if kernel.symbol != kernel.name {
             writeln!(out, "  symbol {}", kernel.symbol)?;
+        }
+        if program.bundle_info().is_some_and(|bundle| !bundle.kernels.contains(&kernel.symbol)) {
+            writeln!(out, "  not compiled")?;
         }
         if let Some([x, y, z]) = kernel.required_block {
             writeln!(out, "  requires --block {x},{y},{z}")?;
@@ -66,7 +88,7 @@ fn write_text(out: &mut dyn Write, program: &Program) -> io::Result<()> {
     for global in program.globals() {
         writeln!(out, "global {} ({} bytes): {}", global.name, global.size, global.type_name)?;
     }
-    writeln!(out, "targets {}", target_names().join(" "))
+    writeln!(out, "targets {}", target_names(program).join(" "))
 }
 
 fn program_json(program: &Program) -> Value {
@@ -74,7 +96,8 @@ fn program_json(program: &Program) -> Value {
         "kernels": program.kernels().iter().map(kernel_json).collect::<Value>(),
         "functions": program.functions().iter().map(function_json).collect::<Value>(),
         "globals": program.globals().iter().map(global_json).collect::<Value>(),
-        "targets": target_names(),
+        "targets": target_names(program),
+        "bundle": program.bundle_info().map(bundle_json),
     })
 }
 

@@ -14,6 +14,7 @@ use crate::output::Outputs;
 use crate::printing::{self, Diversion};
 use crate::report::{self, not_in_this_release, usage};
 use crate::source::SourceOptions;
+use crate::timer::Timer;
 use crate::{environment, supervisor};
 
 const ARGUMENT_FORMS: &str = "\
@@ -61,6 +62,9 @@ pub struct Run {
     /// After the launch that gives the results, time N more
     #[arg(long, value_name = "N", default_value_t = 0, allow_negative_numbers = true)]
     repeat: u32,
+    /// How --repeat times a launch
+    #[arg(long, value_enum, default_value_t)]
+    timer: Timer,
     /// Print only the times, as JSON, on standard output, and move the rest to standard error
     #[arg(long)]
     json: bool,
@@ -89,13 +93,17 @@ impl Run {
     }
 
     fn launch_and_stage(&self) -> Result<Outputs> {
-        let launch = self.launch()?;
+        // Bad usage is reported before any work, where the command line alone shows it.
+        let is_for_host = (!self.source.is_compiled()).then(|| self.source.is_for_host());
+        let launch = is_for_host.map(|is_for_host| self.launch(is_for_host?)).transpose()?;
         let source = self.source.read()?;
-        let diversion = (self.json && launch.is_none()).then(Diversion::begin).transpose()?;
 
         let opened = Instant::now();
         let device = Device::open_with(&self.device, &self.options())?;
-        let program = device.compiler().build(source)?;
+        let program = device.compiler().build_for(source, &device.target())?;
+        let is_for_host = program.bundle_info().is_some_and(|bundle| bundle.for_host);
+        let launch = launch.map_or_else(|| self.launch(is_for_host), Ok)?;
+        let diversion = (self.json && launch.is_none()).then(Diversion::begin).transpose()?;
         report::warnings(program.warnings());
         supervisor::blame(Some("a constructor"));
         let module = device.load_program(&program)?;
@@ -106,7 +114,7 @@ impl Run {
         callee.report_warnings();
 
         let mut outputs = Outputs::new(self.source.files());
-        let language = self.source.language()?;
+        let language = self.source.language_of(&program)?;
         let mut builder = Builder::new(language, &device, &mut outputs);
         self.globals.iter().try_for_each(|setting| builder.set_global(setting, &module))?;
         let arguments = builder.read(&self.arguments, &callee)?;
@@ -117,12 +125,7 @@ impl Run {
         arguments.stage(&mut outputs)?;
         self.print_results(&arguments, result)?;
 
-        let launch_ms = (1..=self.repeat).map(|count| {
-            let started = Instant::now();
-            callee.call(&list).with_context(|| format!("timed launch {count}"))?;
-            Ok(milliseconds_since(started))
-        });
-        let launch_ms = launch_ms.collect::<Result<_>>()?;
+        let launch_ms = self.timer.repeat(self.repeat, &device, &callee, &list)?;
         let times =
             Times { compile_ms, cache_hit: device.compiler().compilations() == 0, launch_ms };
         supervisor::blame(Some(&format!("{} or a destructor", callee.subject())));
@@ -134,8 +137,11 @@ impl Run {
     }
 
     /// `None` for a host function.
-    fn launch(&self) -> Result<Option<Launch>> {
-        if self.source.is_for_host()? {
+    fn launch(&self, is_for_host: bool) -> Result<Option<Launch>> {
+        if is_for_host {
+            if self.timer == Timer::Device {
+                return Err(usage("a host function is timed only on the wall clock"));
+            }
             let ones = [Extent::from(1), Extent::from([1; 2]), Extent::from([1; 3])];
             let is_single = self.grid.iter().chain(&self.block).all(|size| ones.contains(size));
             return (is_single && self.shared == 0).then_some(None).ok_or_else(|| {
@@ -208,7 +214,7 @@ fn milliseconds_since(start: Instant) -> f64 {
     start.elapsed().as_secs_f64() * 1e3
 }
 
-fn extent(text: &str) -> Result<Extent, String> {
+pub fn extent(text: &str) -> Result<Extent, String> {
     let size = |size: &str| {
         size.trim().parse().map_err(|_| format!("`{size}` is not a whole number below 2^32"))
     };

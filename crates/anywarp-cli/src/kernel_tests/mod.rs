@@ -31,6 +31,14 @@ use anywarp::TargetFamily;
 pub use self::expected::Expected;
 pub use self::outcome::Outcome;
 
+/// As `skip:` names them.
+pub const FAMILIES: [(&str, TargetFamily); 4] = [
+    ("cpu", TargetFamily::Cpu),
+    ("nvidia", TargetFamily::Nvidia),
+    ("amd", TargetFamily::Amd),
+    ("metal", TargetFamily::Metal),
+];
+
 pub struct TestFile {
     pub path: PathBuf,
     /// Such as `barriers.cu`.
@@ -83,19 +91,32 @@ impl TestFile {
         run.words.iter().map(expand).collect()
     }
 
-    /// The part of [`arguments`](Self::arguments) that `anywarp compile` takes too.
+    /// The part of [`arguments`](Self::arguments) that is about the source, as `anywarp compile`
+    /// takes it.
     pub fn source_options(&self, run: &Run) -> Vec<OsString> {
+        self.sort_arguments(run).0
+    }
+
+    /// The other part, which is all that a bundle takes.
+    pub fn launch_arguments(&self, run: &Run) -> Vec<OsString> {
+        self.sort_arguments(run).1
+    }
+
+    fn sort_arguments(&self, run: &Run) -> (Vec<OsString>, Vec<OsString>) {
         const FOR_THE_LAUNCH: &str = "--kernel --function --grid --block --shared --heap \
-                                      --printf-buffer --global --repeat --const";
-        let mut words = self.arguments(run).into_iter().take_while(|word| word != "--");
-        let mut options = Vec::new();
+                                      --printf-buffer --global --repeat --timer --const";
+        let mut words = self.arguments(run).into_iter();
+        let (mut source, mut launch) = (Vec::new(), Vec::new());
         while let Some(word) = words.next() {
-            match FOR_THE_LAUNCH.split(' ').any(|name| word == name) {
-                true => drop(words.next()),
-                false => options.push(word),
+            if word == "--" {
+                launch.extend([word].into_iter().chain(&mut words));
+            } else if FOR_THE_LAUNCH.split(' ').any(|name| word == name) {
+                launch.extend([word].into_iter().chain(words.next()));
+            } else {
+                source.push(word);
             }
         }
-        options
+        (source, launch)
     }
 }
 

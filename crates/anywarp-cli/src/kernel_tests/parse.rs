@@ -3,7 +3,7 @@
 use anyhow::{Context, Result, bail, ensure};
 use anywarp::TargetFamily;
 
-use super::{Expected, Run};
+use super::{Expected, FAMILIES, Run};
 
 pub fn runs(source: &str) -> Result<Vec<Run>> {
     let (mut runs, mut file_skips) = (Vec::<Run>::new(), Vec::new());
@@ -58,12 +58,9 @@ fn skips(text: &str) -> Result<Vec<(TargetFamily, String)>> {
         .split_once(": ")
         .with_context(|| format!("`skip: {text}` should be `skip: FAMILY[,FAMILY]: REASON`"))?;
     let skip = |name: &str| {
-        let family = match name.trim() {
-            "cpu" => TargetFamily::Cpu,
-            "nvidia" => TargetFamily::Nvidia,
-            "amd" => TargetFamily::Amd,
-            "metal" => TargetFamily::Metal,
-            other => bail!("`skip:` takes cpu, nvidia, amd or metal, not `{other}`"),
+        let Some((_, family)) = FAMILIES.into_iter().find(|(known, _)| *known == name.trim())
+        else {
+            bail!("`skip:` takes cpu, nvidia, amd or metal, not `{name}`");
         };
         Ok((family, reason.into()))
     };
