@@ -78,7 +78,9 @@ fn build_unit(job: &UnitJob, stages: &Stages) -> Result<(Unit, Manifest), Compil
         Domain::Device => import::close(&module, interface, &job.links.host_symbols),
         Domain::Host => host::close(&module, interface, &job.links.host_symbols),
     });
-    Ok((Unit { warnings, ..unit.map_err(|error| in_file(error, &file))? }, manifest))
+    let unit = unit.map_err(|error| in_file(error, &file))?;
+    let parameter_uses = passes::parameter_uses::run(&module, &unit.kernels)?;
+    Ok((Unit { warnings, parameter_uses, ..unit }, manifest))
 }
 
 struct Imported<'c> {

@@ -2,6 +2,9 @@
 
 pub(crate) mod define_arithmetic;
 pub(crate) mod double_as_float;
+pub(crate) mod fast_math;
 pub(crate) mod fold_target;
 pub(crate) mod multiply_add;
+pub(crate) mod parameter_uses;
 pub(crate) mod select_kernel;
+pub(crate) mod specialise;

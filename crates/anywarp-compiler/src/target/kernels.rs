@@ -3,12 +3,14 @@
 use anywarp_core::{CompileError, CompileErrorKind, CpuLevel, ImageJob, Signature, Target};
 use anywarp_llvm::Module;
 
-use crate::passes::{define_arithmetic, fold_target, multiply_add, select_kernel};
+use crate::passes::{
+    define_arithmetic, fast_math, fold_target, multiply_add, select_kernel, specialise,
+};
 use crate::runtime_library::{self, RuntimeLibrary};
 use crate::stages::Stages;
 
 /// Gives `lower` a module of portable IR for each of the job's kernels, in which that kernel is the
-/// only external definition. Fails with the refusals of them all.
+/// only external definition and the job's facts are folded. Fails with the refusals of them all.
 pub(super) fn lower_each<'c, T>(
     unit: &Module<'c>,
     job: &ImageJob,
@@ -22,6 +24,7 @@ pub(super) fn lower_each<'c, T>(
             job.unit.entry(index).ok_or_else(|| CompileError::internal("no such kernel"))?;
         let module = unit.clone();
         let kernel = prepare(&module, signature, job, &runtime, stages)
+            .and_then(|()| specialise::run(&module, job, index))
             .and_then(|()| lower(&module, signature));
         match (kernel, &mut failure) {
             (Ok(kernel), _) => done.push((module, kernel)),
@@ -52,6 +55,7 @@ fn prepare(
         runtime.map(|runtime| runtime_library::link(module, runtime)).transpose()?;
         anywarp_library::link_math(module)?;
         multiply_add::run(module, job.target != Target::Cpu(CpuLevel::V2));
+        fast_math::run(module, job.target);
         Ok(())
     })
 }
