@@ -232,8 +232,10 @@ impl<'c> Widener<'_, 'c> {
     pub fn store_fields(&self, group: &Group<'c>, mask: Mask<'c>) -> Vec<Value<'c>> {
         let (code, stride) = (self.code, group.fields.len() as u32);
         let ty = group.element_type(code).vector(LANES);
+        // The gaps are masked off. Were they poison, LLVM would take the shuffle for a zero extension,
+        // of which it cannot select some for AVX-512.
         let value = |field: &Option<Value<'c>>| {
-            field.map_or(ty.poison(), |store| reinterpret(code, self.vector(store.operand(0)), ty))
+            reinterpret(code, self.vector(field.unwrap_or(group.first).operand(0)), ty)
         };
         let all = concatenate(code, &Vec::from_iter(group.fields.iter().map(value)));
         for (address, owners) in self.pieces(group) {
