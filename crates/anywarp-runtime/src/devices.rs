@@ -1,5 +1,6 @@
 //! Finding devices by name.
 
+use crate::gpu::Family;
 use crate::{Device, Error, Settings, cpu};
 
 pub fn open(name: &str, settings: Settings) -> Result<Box<dyn Device>, Error> {
@@ -7,22 +8,27 @@ pub fn open(name: &str, settings: Settings) -> Result<Box<dyn Device>, Error> {
         Some((family, index)) => (family, index.parse::<u32>().ok().map(Some)),
         None => (name, Some(None)),
     };
-    let lacking = |vendor| Error::Unavailable {
-        name: name.into(),
-        reason: format!("this release of anywarp has no back end for {vendor} GPUs"),
-    };
     match (family, index) {
         (cpu::NAME, Some(None)) => Ok(Box::new(cpu::Cpu::open(settings)?)),
-        ("cuda", Some(_)) => Err(lacking("NVIDIA")),
-        ("hip", Some(_)) => Err(lacking("AMD")),
-        ("metal", Some(None)) => Err(lacking("Apple")),
+        ("cuda", Some(at)) => Ok(Box::new(Family::Cuda.open(name, at.unwrap_or(0), settings)?)),
+        ("hip", Some(at)) => Ok(Box::new(Family::Hip.open(name, at.unwrap_or(0), settings)?)),
+        ("metal", Some(None)) => Err(Error::Unavailable {
+            name: name.into(),
+            reason: "this release of anywarp has no back end for Apple GPUs".into(),
+        }),
         _ => Err(Error::UnknownDevice(name.into())),
     }
 }
 
-/// The first GPU that can be opened, or else the CPU.
+/// The first GPU that can be opened, or else the CPU. One vendor's driver is started only if the
+/// one before has nothing.
 pub fn best(settings: Settings) -> Result<Box<dyn Device>, Error> {
-    open(cpu::NAME, settings)
+    let listed = [Family::Cuda, Family::Hip].into_iter().flat_map(Family::list);
+    let names = listed.filter(|(_, status)| status.is_ok()).map(|(name, _)| name);
+    let attempt = |name: String| {
+        open(&name, settings).inspect_err(|error| tracing::debug!("passing over: {error}")).ok()
+    };
+    names.chain(["metal".into()]).find_map(attempt).map_or_else(|| open(cpu::NAME, settings), Ok)
 }
 
 /// Each device's name, with its description or the reason why it cannot be opened.
@@ -30,5 +36,6 @@ pub fn list(settings: Settings) -> Vec<(String, Result<String, String>)> {
     let status = |name: &str| {
         (name.into(), open(name, settings).map(|it| it.description()).map_err(Error::into_reason))
     };
-    [cpu::NAME, "cuda", "hip", "metal"].map(status).into()
+    [vec![status(cpu::NAME)], Family::Cuda.list(), Family::Hip.list(), vec![status("metal")]]
+        .concat()
 }

@@ -27,6 +27,8 @@ pub enum Error {
     Driver(Box<DriverError>),
     #[error("this anywarp handle was made before the process forked; open a new one in the child")]
     Forked,
+    #[error("the process is exiting, so the GPU's driver can no longer be used")]
+    Exiting,
     #[error("{0}")]
     Fault(Box<Fault>),
     #[error("{}", undefined(.0))]
@@ -107,6 +109,21 @@ pub struct Fault {
 }
 
 impl Fault {
+    /// The error for a launch whose record holds this index into its kernel's sites.
+    pub(crate) fn at_site(
+        kernel: &str,
+        sites: &[FaultSite],
+        index: u32,
+        block: [u32; 3],
+        thread: [u32; 3],
+    ) -> Error {
+        let Some(site) = sites.get(index as usize).cloned() else {
+            return Error::BadImage(format!("`{kernel}` reported the unknown fault {index}"));
+        };
+        let subject = format!("kernel `{kernel}`");
+        Error::Fault(Box::new(Self { subject, site, reason: None, block, thread }))
+    }
+
     pub(crate) fn explain(&mut self, Failure { kind, block, thread }: Failure) {
         if let FailureKind::Assertion { file, line, .. } = &kind {
             self.site.location = Some(Location { file: file.clone(), line: *line, column: 0 });

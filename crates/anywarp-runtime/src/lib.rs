@@ -6,6 +6,7 @@
 mod cpu;
 mod devices;
 mod error;
+mod gpu;
 mod origin;
 mod print;
 mod state;
@@ -37,6 +38,8 @@ pub struct Settings {
     pub threads: NonZeroUsize,
     /// The highest level of code that the CPU device loads; `None` if the host runs none.
     pub cpu_level: Option<CpuLevel>,
+    /// Each thread's stack in a recursive kernel on a GPU.
+    pub stack_bytes: u32,
 }
 
 pub trait Device: Send + Sync {

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::{Mutex, PoisonError};
 
 use anywarp_core::runtime::{Placement, STATUS, STATUS_SUMMARY_BYTES, Sizes, Status};
-use anywarp_core::{FaultKind, StateLayout};
+use anywarp_core::{FaultKind, Relocation, StateLayout};
 
 use crate::{Device, Error, Memory, Origin, Sink, print};
 
@@ -38,11 +38,9 @@ impl State {
         let bytes = placement.as_ref().map_or(layout.size, Placement::total_bytes);
         let memory = device.allocate(bytes as usize, layout.align as usize)?;
         let header = placement.as_ref().map(Placement::header).unwrap_or_default();
-        let mut initialised = None;
-        memory.modify(0..layout.size as usize, &mut |bytes| {
-            initialised = initialise(bytes, memory.address(), layout, &header);
-        })?;
-        initialised.ok_or_else(malformed)?;
+        for (at, run) in initial_runs(memory.address(), layout, &header).ok_or_else(malformed)? {
+            memory.write(at, &run)?;
+        }
         let output = placement.map_or(0..0, |it| it.output.start as usize..it.output.end as usize);
         Ok(Some(Self { memory, origin: Origin::here(), output: output.into(), sink }))
     }
@@ -60,7 +58,13 @@ impl State {
         self.origin.check()?;
         let output = self.output.lock().unwrap_or_else(PoisonError::into_inner);
         let mut result = launch();
-        let Some(status) = self.take_status()? else { return result };
+        let status = match self.take_status() {
+            Ok(Some(status)) => status,
+            Ok(None) => return result,
+            // After a crash the driver refuses everything, and the first refusal says most.
+            Err(_) if matches!(result, Err(Error::Driver(_))) => return result,
+            Err(error) => return Err(error),
+        };
         if let Err(Error::Fault(fault)) = &mut result
             && let Some(failure) = status.failure.filter(|_| fault.site.kind == FaultKind::Trap)
         {
@@ -75,29 +79,45 @@ impl State {
         result.and(delivered.map_err(|cause| Error::Output(cause.into())))
     }
 
+    /// A launch with nothing to report costs one small read.
     fn take_status(&self) -> Result<Option<Status>, Error> {
+        let (clear, mut summary) = ([0; STATUS_SUMMARY_BYTES], [0; STATUS_SUMMARY_BYTES]);
+        self.memory.read_into(STATUS.start, &mut summary)?;
+        if summary == clear {
+            return Ok(None);
+        }
         let mut status = None;
-        self.memory.modify(STATUS, &mut |bytes| {
-            if bytes[..STATUS_SUMMARY_BYTES] != [0; STATUS_SUMMARY_BYTES] {
-                status = Status::read(bytes);
-                bytes[..STATUS_SUMMARY_BYTES].fill(0);
-            }
-        })?;
-        Ok(status)
+        self.memory.read(STATUS, &mut |bytes| status = Status::read(bytes))?;
+        self.memory.write(STATUS.start, &clear).map(|()| status)
     }
 }
 
-fn initialise(state: &mut [u8], address: u64, layout: &StateLayout, header: &[u8]) -> Option<()> {
-    let mut put = |offset: u64, bytes: &[u8]| {
-        state.get_mut(offset as usize..)?.get_mut(..bytes.len())?.copy_from_slice(bytes);
-        Some(())
-    };
-    put(0, header)?;
-    for global in &layout.globals {
-        put(global.offset, &global.initialiser)?;
+/// What a state starts with besides zeros, as offsets and bytes. Close pieces are joined, since
+/// each write to a GPU is a round trip. `None` if one lies outside the state.
+fn initial_runs(
+    address: u64,
+    layout: &StateLayout,
+    header: &[u8],
+) -> Option<Vec<(usize, Vec<u8>)>> {
+    const WIDEST_GAP: usize = 64 << 10;
+    let pointer = |it: &Relocation| (it.at, address.wrapping_add_signed(it.target).to_le_bytes());
+    let pointers = Vec::from_iter(layout.relocations.iter().map(pointer));
+    let mut pieces = vec![(0, header)];
+    pieces.extend(layout.globals.iter().map(|it| (it.offset, &it.initialiser[..])));
+    pieces.extend(pointers.iter().map(|(at, bytes)| (*at, &bytes[..])));
+    pieces.retain(|(_, bytes)| !bytes.is_empty());
+    // A relocation starts no earlier than its variable, so it stays after that.
+    pieces.sort_by_key(|&(at, _)| at);
+    let mut runs: Vec<(usize, Vec<u8>)> = Vec::new();
+    for (at, bytes) in pieces {
+        let end = at.checked_add(bytes.len() as u64).filter(|&end| end <= layout.size)? as usize;
+        match runs.last_mut() {
+            Some((start, run)) if at as usize <= *start + run.len() + WIDEST_GAP => {
+                run.resize(run.len().max(end - *start), 0);
+                run[at as usize - *start..end - *start].copy_from_slice(bytes);
+            }
+            _ => runs.push((at as usize, bytes.into())),
+        }
     }
-    for relocation in &layout.relocations {
-        put(relocation.at, &address.wrapping_add_signed(relocation.target).to_le_bytes())?;
-    }
-    Some(())
+    Some(runs)
 }

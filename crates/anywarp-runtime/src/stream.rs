@@ -1,7 +1,9 @@
 //! Work that a device does in order, while the host goes on.
 
 use std::any::Any;
+use std::panic::{self, AssertUnwindSafe};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use crate::{Call, Error, Function, Memory, Shape, State};
@@ -90,6 +92,31 @@ impl QueuedCall {
             state: self.state.as_deref(),
             uses_runtime: self.uses_runtime,
         }
+    }
+}
+
+/// What has stopped a stream.
+pub(crate) struct Failure {
+    pub error: Error,
+    /// Whether the stream's `synchronize` has returned it.
+    pub reported: AtomicBool,
+}
+
+impl Failure {
+    pub fn new(error: Error) -> Arc<Self> {
+        Arc::new(Self { error, reported: false.into() })
+    }
+
+    /// Does a piece of work. The application's sink for `printf` runs in it, and if its panic ended
+    /// a stream's thread, whoever waits for an event would wait for ever.
+    pub fn of(work: impl FnOnce() -> Result<(), Error>) -> Option<Arc<Self>> {
+        let result = panic::catch_unwind(AssertUnwindSafe(work));
+        result.unwrap_or(Err(Error::Internal("a stream's work panicked"))).err().map(Self::new)
+    }
+
+    /// Takes a stream's failure, for its `synchronize` to return.
+    pub fn report(stopped: &mut Option<Arc<Self>>) -> Option<Arc<Self>> {
+        stopped.take().inspect(|failure| failure.reported.store(true, Ordering::Relaxed))
     }
 }
 

@@ -28,7 +28,8 @@ const KERNEL: &str = r#"
     }"#;
 
 fn cpu() -> Box<dyn Device> {
-    let settings = Settings { threads: 1.try_into().unwrap(), cpu_level: Some(CpuLevel::V2) };
+    let settings =
+        Settings { threads: 1.try_into().unwrap(), cpu_level: Some(CpuLevel::V2), stack_bytes: 0 };
     anywarp_runtime::open("cpu", settings).unwrap()
 }
 

@@ -22,7 +22,8 @@ impl<T: Element, const N: usize> Element for [T; N] {
     const SCALAR: Option<Scalar> = T::SCALAR;
 }
 
-/// Device memory whose element type is known only at run time. It is aligned to 256 bytes or more.
+/// Device memory whose element type is known only at run time. It is aligned to 256 bytes or more,
+/// unless it is adopted.
 pub struct UntypedBuffer {
     /// Shared with the queued work that uses it.
     memory: Arc<dyn Memory>,
@@ -36,17 +37,18 @@ impl UntypedBuffer {
     pub(crate) fn new(
         device: &Device,
         element: Option<Scalar>,
-        bytes: usize,
-        align: usize,
+        make: impl FnOnce(
+            &dyn anywarp_runtime::Device,
+        ) -> Result<Box<dyn Memory>, anywarp_runtime::Error>,
     ) -> Result<Self> {
         device.check_open()?;
-        let memory = device.runtime().allocate(bytes, align).map_err(Error::from_runtime)?;
+        let memory = make(device.runtime()).map_err(Error::from_runtime)?;
         Ok(Self {
+            bytes: memory.size(),
             memory: memory.into(),
             pending: Pending::new(),
             device: device.clone(),
             element,
-            bytes,
         })
     }
 
@@ -96,11 +98,19 @@ impl UntypedBuffer {
     }
 }
 
+pub(crate) fn check_lengths(from: usize, to: usize) -> Result<()> {
+    if from == to {
+        return Ok(());
+    }
+    let message = format!("cannot copy {from} elements to a buffer of {to}");
+    Err(Error::new(ErrorKind::InvalidArgument, message))
+}
+
 fn not_visited() -> Error {
     Error::new(ErrorKind::Internal, "the device did not give the buffer's contents")
 }
 
-/// An array in device memory. It is aligned to 256 bytes or more.
+/// An array in device memory. It is aligned to 256 bytes or more, unless it is adopted.
 ///
 /// Reading or changing it first waits for the work that [`Stream`](crate::Stream)s have queued on
 /// it. If that failed, and the stream has not been synchronised since, the failure is the error.
@@ -133,7 +143,26 @@ impl<T: Element> Buffer<T> {
 
     /// A copy of the contents.
     pub fn to_vec(&self) -> Result<Vec<T>> {
-        self.read(<[T]>::to_vec)
+        let mut elements = bytemuck::try_zeroed_vec(self.len).map_err(|()| {
+            Error::new(
+                ErrorKind::OutOfMemory,
+                format!("cannot copy {} elements to the host", self.len),
+            )
+        })?;
+        let UntypedBuffer { pending, memory, .. } = &self.untyped;
+        pending.wait()?;
+        memory
+            .read_into(0, bytemuck::cast_slice_mut(&mut elements))
+            .map_err(Error::from_runtime)?;
+        Ok(elements)
+    }
+
+    /// Replaces the contents with as many `elements`. Unlike [`modify`](Self::modify), it does not
+    /// fetch them from a GPU first.
+    pub fn write(&mut self, elements: &[T]) -> Result<()> {
+        check_lengths(elements.len(), self.len)?;
+        self.untyped.pending.wait()?;
+        self.untyped.memory.write(0, bytemuck::cast_slice(elements)).map_err(Error::from_runtime)
     }
 
     /// Calls `read` with the contents. On the CPU nothing is copied.

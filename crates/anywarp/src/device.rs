@@ -53,7 +53,7 @@ pub struct DeviceInfo {
 }
 
 impl Device {
-    /// Opens `cpu`. The names `cuda[:N]`, `hip[:N]` and `metal` are known, and give
+    /// Opens `cpu`, `cuda[:N]`, `hip[:N]` or `metal`. One that cannot be used here gives
     /// [`ErrorKind::DeviceUnavailable`] with the reason.
     pub fn open(name: &str) -> Result<Self> {
         Self::open_with(name, &Options::new())
@@ -80,7 +80,8 @@ impl Device {
         })))
     }
 
-    /// Opens the fastest device that is available.
+    /// Opens the first GPU of [`list`](Self::list) that can be opened, or else the CPU. Only the CPU
+    /// runs host functions and kernels that call host symbols.
     pub fn best() -> Result<Self> {
         Self::best_with(&Options::new())
     }
@@ -90,7 +91,7 @@ impl Device {
         Self::new(anywarp_runtime::best(settings(options)?).map_err(Error::from_runtime)?, options)
     }
 
-    /// Every kind of device, with the reason for each that cannot be used here.
+    /// Every device, with the reason for each that cannot be used here.
     pub fn list(options: &Options) -> Result<Vec<DeviceInfo>> {
         let devices = anywarp_runtime::list(settings(options)?).into_iter();
         let info = |(name, status): (String, Result<String, String>)| DeviceInfo {
@@ -101,7 +102,7 @@ impl Device {
         Ok(devices.map(info).collect())
     }
 
-    /// The name that opens this kind of device.
+    /// The name that opens this device, such as `cpu` or `cuda:0`.
     pub fn name(&self) -> &str {
         self.0.runtime.name()
     }
@@ -134,7 +135,7 @@ impl Device {
     /// A new queue of launches and copies.
     pub fn stream(&self) -> Result<Stream> {
         self.check_open()?;
-        Stream::new(self.clone())
+        Ok(Stream::new(self.clone(), self.runtime().stream().map_err(Error::from_runtime)?))
     }
 
     /// Waits for every stream, and unloads every module, the latest first. The error lists each
@@ -165,9 +166,10 @@ impl Device {
 
     /// A buffer that holds a copy of `elements`.
     pub fn upload<T: Element>(&self, elements: &[T]) -> Result<Buffer<T>> {
-        let mut buffer = self.zeros(elements.len())?;
-        buffer.modify(|contents| contents.copy_from_slice(elements))?;
-        Ok(buffer)
+        let contents = bytemuck::cast_slice(elements);
+        let memory =
+            UntypedBuffer::new(self, T::SCALAR, |it| it.allocate_with(contents, align_of::<T>()));
+        Ok(Buffer::new(memory?, elements.len()))
     }
 
     /// A buffer of `len` elements whose bytes are all zero.
@@ -176,13 +178,14 @@ impl Device {
             let message = format!("cannot allocate {len} elements of {} bytes", size_of::<T>());
             Error::new(ErrorKind::OutOfMemory, message)
         })?;
-        Ok(Buffer::new(UntypedBuffer::new(self, T::SCALAR, bytes, align_of::<T>())?, len))
+        let memory = UntypedBuffer::new(self, T::SCALAR, |it| it.allocate(bytes, align_of::<T>()));
+        Ok(Buffer::new(memory?, len))
     }
 
     /// A buffer of `bytes` zero bytes. `element` decides which pointers it fits, as
     /// [`Element::SCALAR`] does.
     pub fn zeros_untyped(&self, element: Option<Scalar>, bytes: usize) -> Result<UntypedBuffer> {
-        UntypedBuffer::new(self, element, bytes, 1)
+        UntypedBuffer::new(self, element, |it| it.allocate(bytes, 1))
     }
 
     pub(crate) fn runtime(&self) -> &dyn anywarp_runtime::Device {
@@ -238,7 +241,11 @@ impl Device {
 }
 
 fn settings(options: &Options) -> Result<Settings> {
-    Ok(Settings { threads: options.resolve_threads()?, cpu_level: options.resolve_cpu_level()? })
+    Ok(Settings {
+        threads: options.resolve_threads()?,
+        cpu_level: options.resolve_cpu_level()?,
+        stack_bytes: options.resolve_stack_bytes()?,
+    })
 }
 
 impl fmt::Debug for Device {

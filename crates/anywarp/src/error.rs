@@ -173,6 +173,7 @@ impl Error {
             Runtime::Driver(_) => (ErrorKind::Driver, None),
             Runtime::Output(_) => (ErrorKind::Io, None),
             Runtime::Unsupported(_) => (ErrorKind::Unsupported, None),
+            Runtime::Exiting => (ErrorKind::Closed, None),
             Runtime::Forked => (ErrorKind::Forked, None),
             Runtime::Fault(fault) => (ErrorKind::Fault, Some(Fault::new(fault))),
         };

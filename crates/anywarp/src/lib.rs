@@ -28,6 +28,7 @@
 
 #![warn(missing_docs)]
 
+mod adoption;
 mod argument;
 mod buffer;
 mod bundle;

@@ -14,6 +14,7 @@ use crate::output::Sink;
 use crate::{Error, ErrorKind, Printed, Result};
 
 const MOST_THREADS: usize = 4096;
+const STACK_BYTES: u32 = 16 << 10;
 const COMPILE_TIME_LIMIT: Duration = Duration::from_secs(600);
 
 /// Settings for [`Device::open_with`](crate::Device::open_with),
@@ -32,6 +33,7 @@ pub struct Options {
     specialize: Option<bool>,
     heap_bytes: Option<usize>,
     printf_bytes: Option<usize>,
+    stack_bytes: Option<u32>,
     sink: Sink,
 }
 
@@ -87,6 +89,13 @@ impl Options {
         Self { printf_bytes: Some(bytes), ..self }
     }
 
+    /// The stack of each thread of a recursive kernel on a GPU (`ANYWARP_STACK_BYTES`). The default
+    /// is 16 KiB, which is also the most on AMD's. NVIDIA's driver sets that much aside for every
+    /// thread that the GPU can hold.
+    pub fn stack_bytes(self, bytes: u32) -> Self {
+        Self { stack_bytes: Some(bytes), ..self }
+    }
+
     /// Receives what kernels print, in place of standard output. It is called as each launch ends,
     /// even with a fault, and its error is the launch's. It may be called on a stream's thread, and
     /// must not use the device.
@@ -115,6 +124,13 @@ impl Options {
             output_bytes: size("a printf buffer", self.printf_bytes, default.output_bytes)?,
             heap_bytes: size("a heap", self.heap_bytes, default.heap_bytes)?,
         })
+    }
+
+    pub(crate) fn resolve_stack_bytes(&self) -> Result<u32> {
+        let given = self.stack_bytes.map(|bytes| bytes.to_string());
+        let setting = Setting::find("the option `stack_bytes`", given, "ANYWARP_STACK_BYTES");
+        setting
+            .map_or(Ok(STACK_BYTES), |it| it.parse("a number of bytes", |text| text.parse().ok()))
     }
 
     pub(crate) fn resolve_threads(&self) -> Result<NonZeroUsize> {

@@ -42,6 +42,10 @@ impl Pending {
 
     pub fn add(&self, latest: &Use) {
         let mut uses = lock(&self.uses);
+        // A GPU's stream gives one event for a whole run of launches.
+        if uses.iter().any(|listed| Arc::ptr_eq(&listed.end, &latest.end)) {
+            return;
+        }
         uses.retain(|earlier| earlier.stream != latest.stream && !earlier.is_settled());
         uses.push(latest.clone());
         self.any.store(true, Ordering::Release);

@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use anywarp_runtime::Work;
 
+use crate::buffer::check_lengths;
 use crate::pending::{Pending, Use};
 use crate::{
     Argument, Arguments, Buffer, Device, Element, Error, ErrorKind, Kernel, Launch, Result,
@@ -43,11 +44,10 @@ pub struct Download<T> {
 }
 
 impl Stream {
-    pub(crate) fn new(device: Device) -> Result<Self> {
+    pub(crate) fn new(device: Device, queue: Box<dyn anywarp_runtime::Stream>) -> Self {
         static NEXT_ID: AtomicU64 = AtomicU64::new(0);
-        let queue = device.runtime().stream().map_err(Error::from_runtime)?;
         let id = NEXT_ID.fetch_add(1, Ordering::Relaxed);
-        Ok(Self { id, queue, submitting: Mutex::default(), device })
+        Self { id, queue, submitting: Mutex::default(), device }
     }
 
     /// Queues a launch. It is checked as [`Kernel::launch`] checks it, and compiled if it must be,
@@ -215,14 +215,6 @@ impl<T: Element> AsRef<[u8]> for Bytes<T> {
     fn as_ref(&self) -> &[u8] {
         bytemuck::cast_slice(&self.0)
     }
-}
-
-fn check_lengths(from: usize, to: usize) -> Result<()> {
-    if from == to {
-        return Ok(());
-    }
-    let message = format!("cannot copy {from} elements to a buffer of {to}");
-    Err(Error::new(ErrorKind::InvalidArgument, message))
 }
 
 impl fmt::Debug for Stream {

@@ -144,15 +144,7 @@ impl CpuFunction {
         // SAFETY: the code is mapped while `self` lives, and the caller vouches for the call.
         let record = unsafe { self.executor.run(self.code, call) }?;
         let Some(index) = record.site.into_inner().checked_sub(1) else { return Ok(()) };
-        let site = self.fault_sites.get(index as usize).ok_or_else(|| {
-            Error::BadImage(format!("`{}` reported the unknown fault {index}", self.name))
-        })?;
-        Err(Error::Fault(Box::new(Fault {
-            subject: format!("kernel `{}`", self.name),
-            site: site.clone(),
-            reason: None,
-            block: record.block.map(|index| index.into_inner()),
-            thread: record.thread.map(|index| index.into_inner()),
-        })))
+        let [block, thread] = [record.block, record.thread].map(|it| it.map(|it| it.into_inner()));
+        Err(Fault::at_site(&self.name, &self.fault_sites, index, block, thread))
     }
 }

@@ -1,13 +1,13 @@
 //! A stream on the CPU: a thread that takes work from a queue.
 
 use std::any::Any;
-use std::panic::{self, AssertUnwindSafe};
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::Ordering;
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::sync::{Arc, OnceLock};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
+use crate::stream::Failure;
 use crate::{Error, Event, Memory, Origin, Stream, Work};
 
 pub(super) struct CpuStream {
@@ -20,11 +20,6 @@ enum Step {
     Work(Work),
     Record(Arc<CpuEvent>),
     Synchronize(Arc<CpuEvent>),
-}
-
-struct Failure {
-    error: Error,
-    reported: AtomicBool,
 }
 
 struct CpuEvent {
@@ -93,19 +88,9 @@ fn serve(steps: Receiver<Step>) {
     for step in steps {
         match step {
             Step::Record(event) => happen(event, failure.clone()),
-            Step::Synchronize(event) => {
-                failure.iter().for_each(|failure| failure.reported.store(true, Ordering::Relaxed));
-                happen(event, failure.take());
-            }
+            Step::Synchronize(event) => happen(event, Failure::report(&mut failure)),
             Step::Work(_) if failure.is_some() => {}
-            Step::Work(work) => {
-                // The application's sink for `printf` runs here. If its panic ended this thread,
-                // whoever waits for an event would wait for ever.
-                let result = panic::catch_unwind(AssertUnwindSafe(|| perform(work)));
-                let error =
-                    result.unwrap_or(Err(Error::Internal("a stream's work panicked"))).err();
-                failure = error.map(|error| Arc::new(Failure { error, reported: false.into() }));
-            }
+            Step::Work(work) => failure = Failure::of(|| perform(work)),
         }
     }
 }
