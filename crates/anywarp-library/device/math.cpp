@@ -31,3 +31,12 @@
 // clang-format on
 ALL(f32)
 ALL(f64)
+
+// A target may replace these with its approximations.
+#define FAST(name)                                                                                 \
+  EXPORT(f32, fast_##name, (f32 x), "anywarp.math.fast_" #name ".f32") { return name(x); }
+// clang-format off
+FAST(exp) FAST(exp10) FAST(log) FAST(log2) FAST(log10) FAST(sin) FAST(cos) FAST(tan)
+// clang-format on
+EXPORT(f32, fast_pow, (f32 x, f32 y), "anywarp.math.fast_pow.f32") { return pow(x, y); }
+EXPORT(f32, fast_divide, (f32 x, f32 y), "anywarp.math.fast_divide.f32") { return x / y; }

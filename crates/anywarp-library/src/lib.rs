@@ -3,7 +3,8 @@
 //! docs/device-runtime.md.
 //!
 //! What the library adds to a module has internal linkage, no line information, no target
-//! attributes and no vendor intrinsics. It does not rely on portable IR's defined arithmetic.
+//! attributes and, except for one vendor's own math, no vendor intrinsics. It does not rely on portable
+//! IR's defined arithmetic.
 
 mod embedded;
 mod opencl;
@@ -26,13 +27,24 @@ pub fn link_opencl(module: &Module<'_>) -> Result<(), CompileError> {
 /// Defines the `anywarp.math.*` functions that the portable `module` declares. A name that the
 /// library lacks stays declared, and a known name with the wrong type is an error.
 pub fn link_math(module: &Module<'_>) -> Result<(), CompileError> {
-    let is_wanted = |function: &anywarp_llvm::Value<'_>| {
-        function.is_declaration() && function.name().starts_with("anywarp.math.")
-    };
-    if !module.functions().iter().any(is_wanted) {
+    link_if_declared(module, "anywarp.math.", include_bytes!(concat!(env!("OUT_DIR"), "/math.bc")))
+}
+
+/// The same for `anywarp.nvidia.*`: some of that math, with NVVM's intrinsics.
+pub fn link_nvidia_math(module: &Module<'_>) -> Result<(), CompileError> {
+    let bitcode = include_bytes!(concat!(env!("OUT_DIR"), "/nvidia.bc"));
+    link_if_declared(module, "anywarp.nvidia.", bitcode)
+}
+
+fn link_if_declared(
+    module: &Module<'_>,
+    prefix: &str,
+    bitcode: &'static [u8],
+) -> Result<(), CompileError> {
+    if !module.functions().iter().any(|it| it.is_declaration() && it.name().starts_with(prefix)) {
         return Ok(());
     }
-    Library::open(module, include_bytes!(concat!(env!("OUT_DIR"), "/math.bc")))?.link()
+    Library::open(module, bitcode)?.link()
 }
 
 /// A position-independent ELF object that defines the routines which LLVM's code

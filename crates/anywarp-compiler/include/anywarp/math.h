@@ -199,19 +199,19 @@ __AW_INLINE double max(double x, float y) { return fmax(x, (double)y); }
 __AW_INLINE long labs(long x) { return abs(x); }
 __AW_INLINE long long llabs(long long x) { return abs(x); }
 
-// The fast intrinsics are the accurate functions, which are well within the intrinsics' limits.
-__AW_LIBRARY(float, __expf, (float), "exp.f32")
-__AW_LIBRARY(float, __exp10f, (float), "exp10.f32")
-__AW_LIBRARY(float, __logf, (float), "log.f32")
-__AW_LIBRARY(float, __log2f, (float), "log2.f32")
-__AW_LIBRARY(float, __log10f, (float), "log10.f32")
-__AW_LIBRARY(float, __sinf, (float), "sin.f32")
-__AW_LIBRARY(float, __cosf, (float), "cos.f32")
-__AW_LIBRARY(float, __tanf, (float), "tan.f32")
+// A target has approximations within CUDA's limits for these, or else uses the accurate functions.
+__AW_LIBRARY(float, __expf, (float), "fast_exp.f32")
+__AW_LIBRARY(float, __exp10f, (float), "fast_exp10.f32")
+__AW_LIBRARY(float, __logf, (float), "fast_log.f32")
+__AW_LIBRARY(float, __log2f, (float), "fast_log2.f32")
+__AW_LIBRARY(float, __log10f, (float), "fast_log10.f32")
+__AW_LIBRARY(float, __sinf, (float), "fast_sin.f32")
+__AW_LIBRARY(float, __cosf, (float), "fast_cos.f32")
+__AW_LIBRARY(float, __tanf, (float), "fast_tan.f32")
 __AW_LIBRARY(float, __tanhf, (float), "tanh.f32")
-__AW_LIBRARY(float, __powf, (float, float), "pow.f32")
-__AW_INLINE void __sincosf(float x, float *s, float *c) { sincosf(x, s, c); }
-__AW_INLINE float __fdividef(float x, float y) { return x / y; }
+__AW_LIBRARY(float, __powf, (float, float), "fast_pow.f32")
+__AW_INLINE void __sincosf(float x, float *s, float *c) { *s = __sinf(x), *c = __cosf(x); }
+__AW_LIBRARY(float, __fdividef, (float, float), "fast_divide.f32")
 __AW_INLINE float __saturatef(float x) { return x > 0 ? (x < 1 ? x : 1) : 0; }
 
 // One correctly rounded operation, which is never fused with its neighbours.

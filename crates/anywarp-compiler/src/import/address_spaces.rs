@@ -10,13 +10,13 @@ use anywarp_llvm::Module;
 use super::declarations;
 
 /// Each space of a dialect, with its number in portable IR.
-pub(super) type SpaceMap = &'static [(u32, u32)];
+pub(crate) type SpaceMap = &'static [(u32, u32)];
 
 fn mapped(spaces: SpaceMap, space: u32) -> Option<u32> {
     spaces.iter().find(|(from, _)| *from == space).map(|(_, to)| *to)
 }
 
-pub(super) fn remap(module: Module<'_>, spaces: SpaceMap) -> Result<Module<'_>, CompileError> {
+pub(crate) fn remap(module: Module<'_>, spaces: SpaceMap) -> Result<Module<'_>, CompileError> {
     let text = module.to_text();
     let rewritten = rewrite(&text, spaces)?;
     let module = if rewritten == text {

@@ -88,7 +88,7 @@ fn replace<'c>(module: &Module<'c>, instruction: Value<'c>, name: &str, argument
 }
 
 /// The result has the type of the first argument. The 16-bit floats are computed in `float`.
-fn call_scalar<'c>(
+pub(super) fn call_scalar<'c>(
     module: &Module<'c>,
     builder: &Builder<'c>,
     name: &str,

@@ -6,7 +6,7 @@ use anywarp_llvm::{AttributePlace, Builder, Module, Value};
 use rustc_hash::FxHashMap;
 
 use super::builtins::Builtins;
-use super::{ir_signature, names, refusal};
+use super::{ir_signature, names, nvvm, refusal};
 use crate::frontend::KernelSource;
 use crate::link::forward::copy_abi_attributes;
 
@@ -37,6 +37,7 @@ pub(super) fn unify(
         let kernel = with_portable_parameters(module, function, &signature);
         let mark = module.context().string_attribute(KERNEL_ATTRIBUTE, "");
         kernel.add_attribute(AttributePlace::Function, mark);
+        nvvm::keep_directives(module, function, kernel);
         signatures.push(signature);
     }
     // clang emits a file's kernels in an order of its own.

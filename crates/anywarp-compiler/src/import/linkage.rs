@@ -2,24 +2,12 @@
 
 use anywarp_core::CompileError;
 use anywarp_core::portable::{KERNEL_ATTRIBUTE, UNSUPPORTED_ATTRIBUTE};
-use anywarp_llvm::{AttributePlace, Linkage, Module, Opcode, Ordering, Value};
+use anywarp_llvm::{AttributePlace, Linkage, Module, Opcode, Value};
 
-use super::{all_instructions, declarations, names, run_passes, state};
+use super::{all_instructions, declarations, names, nvvm, run_passes, scopes, state};
 use crate::object::{Interface, is_local};
 
 pub(super) const C_CONVENTION: u32 = 0;
-
-/// The dialects' names for scopes no wider than a block. All others become the whole system.
-const BLOCK_SCOPES: &[&str] = &[
-    "block",
-    "singlethread",
-    "singlethread-one-as",
-    "subgroup",
-    "wavefront",
-    "wavefront-one-as",
-    "workgroup",
-    "workgroup-one-as",
-];
 
 /// Leaves only functions and variables, which are reached by plain calls and addresses.
 pub(super) fn resolve_symbols(module: &Module<'_>) -> Result<(), CompileError> {
@@ -129,17 +117,11 @@ pub(super) fn unify_conventions(module: &Module<'_>) -> Result<(), CompileError>
         function.remove_attribute(AttributePlace::Function, "norecurse");
     }
 
-    let context = module.context();
-    let block_scopes: Vec<_> = BLOCK_SCOPES.iter().map(|name| context.sync_scope(name)).collect();
-    for instruction in all_instructions(module) {
-        if instruction.is(Opcode::LLVMCall) {
-            unify_call(instruction);
-            instruction.clear_tail_call();
-        } else if is_atomic(instruction) {
-            let in_block = block_scopes.contains(&instruction.sync_scope());
-            instruction.set_sync_scope(context.sync_scope(if in_block { "block" } else { "" }));
-        }
+    for call in all_instructions(module).filter(|instruction| instruction.is(Opcode::LLVMCall)) {
+        unify_call(call);
+        call.clear_tail_call();
     }
+    scopes::unify(module);
     Ok(())
 }
 
@@ -148,21 +130,13 @@ fn unify_call(value: Value<'_>) {
     value.set_calling_convention(C_CONVENTION);
     let place = AttributePlace::Function;
     let keys = value.attributes(place).into_iter().filter_map(|attribute| attribute.as_string());
-    for (key, _) in keys.filter(|(key, _)| key != KERNEL_ATTRIBUTE && key != UNSUPPORTED_ATTRIBUTE)
-    {
+    let is_portable = |key: &str| {
+        key == KERNEL_ATTRIBUTE || key == UNSUPPORTED_ATTRIBUTE || key.starts_with(nvvm::KEPT)
+    };
+    for (key, _) in keys.filter(|(key, _)| !is_portable(key)) {
         value.remove_attribute(place, &key);
     }
     for name in ["ssp", "sspreq", "sspstrong", "uwtable", "nonlazybind"] {
         value.remove_attribute(place, name);
-    }
-}
-
-fn is_atomic(instruction: Value<'_>) -> bool {
-    match instruction.opcode() {
-        Some(Opcode::LLVMFence | Opcode::LLVMAtomicRMW | Opcode::LLVMAtomicCmpXchg) => true,
-        Some(Opcode::LLVMLoad | Opcode::LLVMStore) => {
-            instruction.ordering() != Ordering::LLVMAtomicOrderingNotAtomic
-        }
-        _ => false,
     }
 }

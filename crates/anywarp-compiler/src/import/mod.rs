@@ -5,7 +5,7 @@
 //! A fault of the whole module is an error here. What only spoils the kernels that reach it becomes
 //! a call to a declaration (see [`refusal`]), so that the other kernels still run.
 
-mod address_spaces;
+pub(crate) mod address_spaces;
 mod amdgpu;
 mod arithmetic;
 mod builtins;
@@ -20,12 +20,14 @@ mod kernels;
 mod lanes;
 mod linkage;
 pub(crate) mod names;
-mod nvvm;
+pub(crate) mod nvvm;
 mod printf;
 pub(crate) mod refusal;
 mod runtime_calls;
+mod scopes;
 mod state;
 mod variables;
+pub(crate) mod vendor_calls;
 
 pub(crate) use builtins::{check_declarations, test_target};
 pub(crate) use runtime_calls::{fall_back_on_ours, replaceable_part};
@@ -48,6 +50,7 @@ pub(crate) fn import(parsed: Parsed<'_>, language: Language) -> Result<Object<'_
         dialect::relabel(&module);
         arithmetic::plain_float_casts(&module);
         arithmetic::refuse_folded_integers(&module);
+        scopes::narrow_in_headers(&module);
     }
     constructors::take_lists(&module, &mut interface)?;
     linkage::resolve_symbols(&module)?;
@@ -76,6 +79,8 @@ pub(crate) fn own_code(module: &Module<'_>) -> Result<(), CompileError> {
     linkage::resolve_symbols(module)?;
     // The functions still say that there is no C library for the optimiser to call.
     run_passes(module, "default<O2>")?;
+    // The host reads the state only between launches.
+    module.functions().into_iter().for_each(|function| scopes::narrow(module, function, "device"));
     linkage::unify_conventions(module)
 }
 
@@ -90,6 +95,7 @@ pub(crate) fn close(
     let constructor = constructors::build_kernel(module, &interface);
     let constants = variables::constant_copies(module, &interface.variables);
     runtime_calls::bind(module, host_symbols, &file)?;
+    vendor_calls::bind(module)?;
     linkage::export_only_kernels(module);
 
     // Dead code goes first, so that it puts nothing in the function table or the state.

@@ -1,21 +1,80 @@
 //! NVVM intrinsics that have a portable meaning. The others stay, for a back end to refuse.
 
+mod arithmetic;
+mod atomics;
+
 use anywarp_core::limits::WARP_LANES;
-use anywarp_llvm::{IntTest, Module, Ordering, Value};
+use anywarp_core::portable::KERNEL_ATTRIBUTE;
+use anywarp_llvm::{AttributePlace, Builder, IntTest, Module, Opcode, Ordering, Value};
 
 use super::builtins::Builtins;
 use super::{declarations, direct_calls, replace_call};
 
+/// A kernel's attribute `nvvm.NAME` is kept as this and `NAME`, for NVIDIA's targets alone.
+pub(crate) const KEPT: &str = "anywarp-nvvm.";
+
+/// Keeps the directives that a signature does not record.
+pub(super) fn keep_directives<'c>(module: &Module<'c>, from: Value<'c>, kernel: Value<'c>) {
+    for name in ["minctasm", "maxnreg", "cluster_dim", "maxclusterrank"] {
+        let given = from.attribute(AttributePlace::Function, &format!("nvvm.{name}"));
+        if let Some((_, value)) = given.and_then(|attribute| attribute.as_string()) {
+            let kept = module.context().string_attribute(&format!("{KEPT}{name}"), &value);
+            kernel.add_attribute(AttributePlace::Function, kept);
+        }
+    }
+}
+
+/// Answers libdevice's questions: subnormals are kept, and `/` and `sqrt` are correctly rounded.
+/// Without an `sm`, those about the processor stay.
+pub(crate) fn answer_reflection(module: &Module<'_>, sm: Option<u32>) {
+    let functions = ["__nvvm_reflect", "__nvvm_reflect_ocl", "llvm.nvvm.reflect"];
+    let declared = functions.into_iter().filter_map(|name| module.function(name));
+    for call in declared.filter(|it| it.is_declaration()).flat_map(direct_calls) {
+        let Some(&(mut text)) = call.arguments().first() else { continue };
+        while text.constant_opcode().is_some() || text.is(Opcode::LLVMAddrSpaceCast) {
+            text = text.operand(0);
+        }
+        let question = text.is_global_variable().then(|| text.initialiser()?.raw_data()).flatten();
+        let answer = question.and_then(|question| match &question[..] {
+            b"__CUDA_ARCH\0" => sm.map(|sm| sm * 10),
+            b"__CUDA_PREC_SQRT\0" | b"__CUDA_PREC_DIV\0" => Some(1),
+            _ => Some(0),
+        });
+        if let Some(answer) = answer.filter(|_| call.ty().int_bits() == Some(32)) {
+            call.replace_with(module.context().const_i32(answer));
+        }
+    }
+}
+
 pub(super) fn translate(module: &Module<'_>) {
+    answer_reflection(module, None);
+    atomics::translate(module);
     for function in declarations(module).filter(|function| function.is_intrinsic()) {
         let symbol = function.name();
+        if symbol.starts_with("llvm.arithmetic.fence.") {
+            // A back end reassociates nothing, and adds its own.
+            direct_calls(function).into_iter().for_each(|call| call.replace_with(call.operand(0)));
+        }
         let Some(name) = symbol.strip_prefix("llvm.nvvm.") else { continue };
         let parts: Vec<&str> = name.split('.').collect();
         for call in direct_calls(function) {
-            if let Some(result) = build(&Builtins::before(module, call), &parts, call) {
-                replace_call(call, result);
+            match build(&Builtins::before(module, call), &parts, call) {
+                Some(result) => replace_call(call, result),
+                None if name == "exit" => return_instead(module, call),
+                None => arithmetic::translate(module, &parts, call),
             }
         }
+    }
+}
+
+/// In a kernel itself, to exit is to return.
+fn return_instead<'c>(module: &Module<'c>, exit: Value<'c>) {
+    let (function, place) = (exit.block().function(), AttributePlace::Function);
+    let end = exit.next_instruction().filter(|next| next.is(Opcode::LLVMUnreachable));
+    if let Some(end) = end.filter(|_| function.attribute(place, KERNEL_ATTRIBUTE).is_some()) {
+        Builder::before(module.context(), end).ret(None);
+        function.remove_attribute(place, "noreturn");
+        [end, exit].into_iter().for_each(Value::erase);
     }
 }
 
@@ -44,7 +103,8 @@ fn build<'c>(builtins: &Builtins<'_, 'c>, name: &[&str], call: Value<'c>) -> Opt
         ["bar", "warp", "sync"] => builtins.call("warp.sync", &arguments),
         ["activemask"] => builtins.call("warp.active", &[]),
         ["membar", "cta"] => fence("block"),
-        ["membar", "gl" | "sys"] => fence(""),
+        ["membar", "gl"] => fence("device"),
+        ["membar", "sys"] => fence(""),
         ["vote", mode, "sync"] => vote(builtins, mode, &arguments)?,
         ["vote", mode] => vote(builtins, mode, &with_active_mask())?,
         ["shfl", "sync", mode, _] => shuffle(builtins, mode, &arguments, call)?,

@@ -7,6 +7,7 @@ mod gpu;
 mod kernels;
 mod metal;
 mod nvptx;
+mod vendor_math;
 
 use anywarp_core::{CompileError, Emit, Image, ImageJob, Target};
 

@@ -15,8 +15,10 @@ impl<'c> Definition<'_, 'c> {
         let name = name.strip_suffix("_explicit").unwrap_or(name);
         let (builder, (&address, operands)) = (&self.builder, self.arguments.split_first()?);
         let ty = self.atomic_type()?;
-        let scope =
-            self.context.sync_scope(if address.ty().address_space()? == 3 { "block" } else { "" });
+        // Only an explicit form can ask for more than the device.
+        let widest = if self.name.ends_with("_explicit") { "" } else { "device" };
+        let is_local = address.ty().address_space()? == 3;
+        let scope = self.context.sync_scope(if is_local { "block" } else { widest });
         let scoped = |instruction: Value<'c>| {
             instruction.set_sync_scope(scope);
             instruction

@@ -22,8 +22,10 @@ impl<'c> Definition<'_, 'c> {
 
     /// The strongest fence, which is right for any flags, order and scope.
     pub(super) fn fence(&self) -> Option<Value<'c>> {
-        let system = self.context.sync_scope("");
-        Some(self.builder.fence(Ordering::LLVMAtomicOrderingSequentiallyConsistent, system))
+        // OpenCL 1.x's fences take no scope, and reach no further than the device.
+        let scope =
+            self.context.sync_scope(if self.name.ends_with("mem_fence") { "device" } else { "" });
+        Some(self.builder.fence(Ordering::LLVMAtomicOrderingSequentiallyConsistent, scope))
     }
 
     /// The group's threads share the copy and do it at once, so waiting for it is a barrier.
