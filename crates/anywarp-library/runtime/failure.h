@@ -20,7 +20,8 @@ static PER_THREAD void record_failure(Failure kind, const char *expression, cons
   record.line = line;
   record.block[0] = blockIdx.x, record.block[1] = blockIdx.y, record.block[2] = blockIdx.z;
   record.thread[0] = threadIdx.x, record.thread[1] = threadIdx.y, record.thread[2] = threadIdx.z;
-  publish(failure, u32(kind));
+  release_to_host();
+  __atomic_store_n(failure, u32(kind), __ATOMIC_RELAXED);
 }
 
 // This is inlined into its caller, so that the trap has the caller's line.

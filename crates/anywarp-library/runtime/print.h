@@ -145,7 +145,7 @@ PER_THREAD int print(const char *format, const u8 *values, const ArgumentType *t
   Writer writer = {output.at(output.output_start + start), size};
   writer.put(&measure.size, sizeof(u32));
   write_items(writer, format, {values, types});
-  __atomic_thread_fence(__ATOMIC_RELEASE);
+  release_to_host();
   __atomic_fetch_max(&output.output_bytes, u32(start + size), __ATOMIC_RELAXED);
   return count;
 }

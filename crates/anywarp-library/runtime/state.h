@@ -50,3 +50,10 @@ INLINE void publish(u32 *place, u32 value) {
   __atomic_thread_fence(__ATOMIC_RELEASE);
   __atomic_store_n(place, value, __ATOMIC_RELAXED);
 }
+
+// Orders what the thread has written before its next store, for the host. Metal's reads only after a
+// launch has ended, and a fence would slow every access of the kernel there.
+INLINE void release_to_host() {
+  if (!__anywarp_target_is(__ANYWARP_METAL, 0))
+    __atomic_thread_fence(__ATOMIC_RELEASE);
+}

@@ -12,6 +12,12 @@ impl Context {
         Value::wrap(llvm!(LLVMMetadataAsValue(self.raw, string)))
     }
 
+    /// A constant array of `i32`.
+    pub fn const_words(&self, words: &[u32]) -> Value<'_> {
+        let mut words: Vec<_> = words.iter().map(|&word| self.const_i32(word).0).collect();
+        Value::wrap(llvm!(LLVMConstArray2(self.int(32).0, words.as_mut_ptr(), words.len() as u64)))
+    }
+
     /// A metadata node of constants, metadata strings and other nodes.
     pub fn annotation<'c>(&'c self, operands: &[Value<'c>]) -> Value<'c> {
         let mut operands: Vec<LLVMMetadataRef> =

@@ -34,9 +34,10 @@ use scalar::validate::{FaultSites, first_location};
 pub mod portable {
     pub use crate::analysis::cfg::{Cfg, reverse_post_order};
     pub use crate::builtin::{Builtin, Shuffle, WarpOp};
+    pub use crate::intrinsic::is_hint;
     pub use crate::ir::{accessed, callees, calls_of, is_per_thread, is_plain_access, location};
     pub use crate::scalar::shared::is_shared_variable;
-    pub use crate::scalar::simplify::inline;
+    pub use crate::scalar::simplify::{copy_by_value_parameters, inline};
     pub use crate::scalar::validate::{FaultSites, Refusals, Rules, first_location, private_bytes};
     pub use crate::scalar::waiting::waiting_loops;
 }

@@ -67,7 +67,7 @@ pub fn inline<'c>(
 
 /// All threads are given the same argument buffer, so each gets a copy that it may change. LLVM
 /// removes the copies that are only read.
-fn copy_by_value_parameters<'c>(module: &Module<'c>, kernel: Value<'c>) {
+pub fn copy_by_value_parameters<'c>(module: &Module<'c>, kernel: Value<'c>) {
     let context = module.context();
     let Some(start) = kernel.entry_block().and_then(|entry| entry.first_ordinary()) else { return };
     let builder = Builder::before(context, start);
