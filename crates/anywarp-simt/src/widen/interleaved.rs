@@ -232,14 +232,17 @@ impl<'c> Widener<'_, 'c> {
     pub fn store_fields(&self, group: &Group<'c>, mask: Mask<'c>) -> Vec<Value<'c>> {
         let (code, stride) = (self.code, group.fields.len() as u32);
         let ty = group.element_type(code).vector(LANES);
-        // The gaps are masked off. Were they poison, LLVM would take the shuffle for a zero extension,
-        // of which it cannot select some for AVX-512.
         let value = |field: &Option<Value<'c>>| {
-            reinterpret(code, self.vector(field.unwrap_or(group.first).operand(0)), ty)
+            field.map_or(ty.poison(), |store| reinterpret(code, self.vector(store.operand(0)), ty))
         };
+        // The gaps are masked off, and repeat the first field. Were they poison, LLVM would take the
+        // shuffle for a zero extension, of which it cannot select some for AVX-512.
+        let filler = group.fields.iter().position(Option::is_some).unwrap_or(0) as u32;
+        let filled = |field: u32| group.fields[field as usize].map_or(filler, |_| field);
         let all = concatenate(code, &Vec::from_iter(group.fields.iter().map(value)));
         for (address, owners) in self.pieces(group) {
-            let sources = (0..).zip(&owners).map(|(element, lane)| element % stride * LANES + lane);
+            let sources =
+                (0..).zip(&owners).map(|(element, lane)| filled(element % stride) * LANES + lane);
             let elements = code.permute(all, sources);
             self.store_contiguous(
                 group.first,
