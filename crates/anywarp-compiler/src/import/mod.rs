@@ -14,7 +14,7 @@ mod destructors;
 mod dialect;
 mod escapes;
 mod function_table;
-pub(crate) pub(crate) mod initialiser;
+pub(crate) mod initialiser;
 pub(crate) mod ir_signature;
 mod kernels;
 mod lanes;
