@@ -129,16 +129,9 @@ fn later_features_are_refused_by_name() {
         ("run k.cu --const 0 --const a", 2, "--const"),
         ("run k.cu --check", 2, "--check"),
         ("run k.rs", 1, "Rust"),
-        ("run k.awb", 1, "bundles"),
     ] {
         sandbox.refuses(&format!("{line} {COUNT}"), status, &[text, "not in this release"]);
     }
-    for options in ["--emit bundle -o k.out", "-o k.awb", "--target x86-64-v2 -o k.so"] {
-        let line = format!("compile k.cu --target cpu {options}");
-        sandbox.refuses(&line, 2, &["bundle", "not in this release"]);
-    }
-    sandbox.refuses("compile k.cu --target sm_90 --emit asm -o k.ptx", 1, &["sm_90"]);
-    sandbox.refuses(&format!("run k.cu --device cuda:1 {COUNT}"), 1, &["cuda"]);
 }
 
 #[test]

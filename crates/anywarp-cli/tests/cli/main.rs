@@ -4,6 +4,7 @@
 
 mod arguments;
 mod bad_input;
+mod bundles;
 mod caching;
 mod commands;
 mod examples;
@@ -11,6 +12,7 @@ mod globals;
 mod linking_and_runtime;
 mod npy_files;
 mod outputs;
+mod selftest;
 #[path = "../support/mod.rs"]
 mod support;
 

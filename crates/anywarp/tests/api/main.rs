@@ -3,6 +3,8 @@
 #![cfg(test)]
 
 mod arguments;
+mod bundle_format;
+mod bundles;
 mod caching;
 mod compiler_process;
 mod device_runtime;
