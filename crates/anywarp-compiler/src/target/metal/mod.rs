@@ -1,11 +1,173 @@
-use anywarp_core::{CompileError, Image, ImageJob, MetalTarget};
+//! The Metal back end: portable IR to AIR, which is LLVM IR that Apple's driver compiles.
+//!
+//! LLVM has no code generator for it, so what one would legalise is rewritten here. A lowered
+//! kernel is one function with scalar arithmetic, no generic pointer, and no call but of `air.*`.
 
+mod air;
+mod builtins;
+mod code;
+mod entry;
+mod memory;
+mod numbers;
+mod output;
+mod pointers;
+mod refusals;
+
+use anywarp_core::limits::PRIVATE_BYTES;
+use anywarp_core::{
+    CompileError, Diagnostic, Image, ImageJob, ImageKernel, MetalTarget, Signature, gpu_abi,
+};
+use anywarp_llvm::{AttributePlace, Context, Module, Value};
+use anywarp_simt::portable::{calls_of, copy_by_value_parameters};
+use rustc_hash::FxHashSet;
+
+use self::entry::Entry;
+use super::gpu::{self, Gpu};
+use super::kernels;
 use crate::stages::Stages;
 
+/// With no native 64-bit integers, LLVM does not widen 32-bit arithmetic.
+const LAYOUT: &str = "e-i64:64-i128:128-v16:16-v32:32-n8:16:32";
+
+/// Apple's compiler optimises again, so this is what lowering gains by: it frees private arrays and
+/// pointers from memory. No pass copies code across branches, which would part a SIMD-group.
+const PIPELINE: &str = "sroa<modify-cfg>,early-cse<memssa>,simplifycfg,\
+    loop-mssa(loop-instsimplify,loop-simplifycfg,licm<no-allowspeculation>,loop-rotate,licm),\
+    simplifycfg,instcombine<no-verify-fixpoint>,loop(loop-deletion,loop-unroll-full),\
+    sroa<modify-cfg>,gvn<no-pre;no-load-pre>,instcombine<no-verify-fixpoint>,dse,adce,simplifycfg";
+
+/// None of these makes an intrinsic or a new type.
+const TIDYING: &str = "instsimplify,early-cse,adce";
+
+struct Lowered<'c> {
+    entry: Entry<'c>,
+    kernel: ImageKernel,
+    warnings: Vec<Diagnostic>,
+}
+
 pub(super) fn compile(
-    _: &ImageJob,
+    job: &ImageJob,
     target: MetalTarget,
-    _: &Stages,
+    stages: &Stages,
 ) -> Result<Image, CompileError> {
-    Err(CompileError::unsupported(None, format!("there is no back end for the target `{target}`")))
+    let context = Context::default();
+    let unit = stages.run("read", "", || Module::parse(&context, &job.unit.bitcode, "unit"));
+    let unit = unit.map_err(CompileError::internal)?;
+    let mut names = FxHashSet::default();
+    let lowered = kernels::lower_each(&unit, job, stages, |module, signature| {
+        lower(module, signature, entry_name(signature, &mut names), job, target, stages)
+    })?;
+
+    let module_of = |kernels: &[_]| {
+        let module = output::new_module(&context, target);
+        for (source, Lowered { entry, kernel, .. }) in kernels {
+            output::add_kernel(&module, source, entry, &kernel.entry);
+        }
+        module.verify().map(|()| module).map_err(CompileError::internal)
+    };
+    let code = module_of(&lowered)?.to_text().into_bytes();
+    let (kernels, warnings): (_, Vec<_>) =
+        lowered.into_iter().map(|(_, it)| (it.kernel, it.warnings)).unzip();
+    let (facts, warnings) = (job.facts.clone(), warnings.concat());
+    Ok(Image { target: job.target, abi_version: gpu_abi::VERSION, facts, code, kernels, warnings })
+}
+
+fn lower<'c>(
+    module: &Module<'c>,
+    signature: &Signature,
+    entry_name: String,
+    job: &ImageJob,
+    target: MetalTarget,
+    stages: &Stages,
+) -> Result<Lowered<'c>, CompileError> {
+    let is_native = |call: Value<'_>| call.callee().is_some_and(air::is_known);
+    let rules = Gpu {
+        place: "Metal",
+        private_bytes: PRIVATE_BYTES,
+        is_native: &is_native,
+        has_independent_lanes: false,
+    };
+    let name = &signature.name;
+    let gpu::Lowered { kernel, fault_sites, warnings, .. } =
+        stages.change("simplify", name, module, || {
+            module.set_layout(LAYOUT);
+            numbers::narrow_wide_products(module);
+            module.function(&signature.symbol).inspect(|&it| copy_by_value_parameters(module, it));
+            let kernel = gpu::simplify(module, signature, job)?;
+            refusals::check(module, kernel, signature, gpu::check(module, kernel, &rules))?;
+            let mut lowered = gpu::finish(module, kernel, &rules)?;
+            lowered.warnings.extend(memory::fence_warning(module, kernel, target));
+            Ok::<_, CompileError>(lowered)
+        })?;
+    stages.change("optimise", name, module, || {
+        module.strip_debug_info();
+        inline_all(module, kernel)?;
+        builtins::run(module, kernel);
+        optimise(module, PIPELINE)
+    })?;
+    stages.change("lower", name, module, || {
+        let entry = entry::build(module, kernel, signature);
+        let static_shared_bytes = legalise(module, entry.function, target)?;
+        let kernel = ImageKernel {
+            signature: signature.clone(),
+            entry: entry_name,
+            static_shared_bytes,
+            arena_bytes: 0,
+            takes_hidden: entry.takes_hidden,
+            fault_sites,
+        };
+        Ok(Lowered { entry, kernel, warnings })
+    })
+}
+
+/// Only the runtime library's functions are left by now.
+fn inline_all<'c>(module: &Module<'c>, kernel: Value<'c>) -> Result<(), CompileError> {
+    let mut functions = module.functions();
+    functions.retain(|&function| function != kernel && !function.is_declaration());
+    if functions.is_empty() {
+        return Ok(());
+    }
+    for function in functions {
+        for holder in calls_of(function).into_iter().chain([function]) {
+            holder.remove_attribute(AttributePlace::Function, "noinline");
+        }
+        let always = module.context().attribute("alwaysinline", 0);
+        function.add_attribute(AttributePlace::Function, always);
+    }
+    module.run_passes("always-inline,globaldce", None).map_err(CompileError::internal)
+}
+
+/// Each step may use what the later ones remove. Gives the size of static shared memory.
+fn legalise<'c>(
+    module: &Module<'c>,
+    function: Value<'c>,
+    target: MetalTarget,
+) -> Result<u64, CompileError> {
+    builtins::remove_unreachable(module, function);
+    memory::expand_copies(module, function);
+    memory::split_aggregates(module, function);
+    numbers::scalarise(module, function)?;
+    memory::unfold_addresses(module, function);
+    memory::narrow_atomics(module, function, target);
+    let static_shared_bytes = pointers::resolve(module, function)?;
+    memory::call_atomics(module, function);
+    numbers::run(module, function);
+    optimise(module, TIDYING)?;
+    output::audit(function).map(|()| static_shared_bytes)
+}
+
+/// Runs function passes on the one function that is left, and drops what it no longer uses.
+fn optimise(module: &Module<'_>, passes: &str) -> Result<(), CompileError> {
+    module
+        .run_passes(&format!("function({passes}),globaldce"), None)
+        .map_err(CompileError::internal)
+}
+
+/// An identifier, as Metal's own functions have, that no other kernel of the job has.
+fn entry_name(signature: &Signature, taken: &mut FxHashSet<String>) -> String {
+    let mut name = signature.symbol.replace(|c: char| !c.is_ascii_alphanumeric(), "_");
+    while name.is_empty() || !taken.insert(name.clone()) {
+        name.push('_');
+    }
+    name
 }
