@@ -1,12 +1,18 @@
 // Atomics on global and shared memory, within and between blocks. Each returns the old value.
 //
-// run: --kernel integers --grid 6 --block 50 -- [0,0,0,0,-1,0,0] zeros:3 zeros:1
+// run: --kernel integers --grid 6 --block 50 -- [0,0,0,0,-1,0,0] zeros:3
 // expect: ints = 44850 -600 -282 100 -256 2047 17052
 // expect: words = 6 1 4294967295
+//
+// run: --kernel floats --grid 100 --block 33 -- zeros:2
+// expect: single = 425.0 400.0
+//
+// run: --kernel wide_integers --grid 6 --block 50 -- zeros:1
+// skip: metal: it has no 64-bit atomics
 // expect: wide = 2576980377600
 //
-// run: --kernel floats --grid 100 --block 33 -- zeros:2 zeros:1
-// expect: single = 425.0 400.0
+// run: --kernel doubles --grid 100 --block 33 -- zeros:1
+// skip: metal: it has no `double`
 // expect: twice = 26400.0
 //
 // run: --kernel old_values --grid 20 --block 45 -- zeros:5 zeros:900
@@ -19,7 +25,7 @@
 // run: --kernel in_shared_memory --grid 50 --block 100 -- zeros:7
 // expect: counts = 500 950 950 0 900 0 0
 
-__global__ void integers(int *ints, unsigned *words, unsigned long long *wide)
+__global__ void integers(int *ints, unsigned *words)
 {
     int i = blockIdx.x * blockDim.x + threadIdx.x;
     atomicAdd(&ints[0], i);
@@ -32,12 +38,20 @@ __global__ void integers(int *ints, unsigned *words, unsigned long long *wide)
     atomicInc(&words[0], 6u);
     atomicDec(&words[1], 6u);
     atomicMax(&words[2], 0u - i);
+}
+
+__global__ void wide_integers(unsigned long long *wide)
+{
     atomicAdd(wide, 1ull << 33);
 }
 
-__global__ void floats(float *single, double *twice)
+__global__ void floats(float *single)
 {
     atomicAdd(&single[threadIdx.x % 2], 0.25f);
+}
+
+__global__ void doubles(double *twice)
+{
     atomicAdd(twice, 0.5 * threadIdx.x);
 }
 

@@ -1,5 +1,7 @@
 // A loop whose atomics decide nothing does not wait, so a recursive function may hold it.
 //
+// skip: metal: it has no recursion
+//
 // run: --kernel count --grid 1 --block 2 -- 3 zeros:3
 // expect: totals = 20 190 0
 

@@ -11,6 +11,7 @@
 //     0.5 0.908560296 1.35720881 3.10723251
 //
 // run: --kernel 'functions<double>' --grid 1 --block 48 -- [0.125,0.75,2.5,30] zeros:48
+// skip: metal: it has no `double`
 // expect: out ~ 1e-15 = 0.3535533905932738 0.8660254037844386 1.5811388300841898 5.477225575051661
 //     1.1331484530668263 2.117000016612675 12.182493960703473 10686474581524.463
 //     -2.0794415416798357 -0.2876820724517809 0.9162907318741551 3.4011973816621555
@@ -31,7 +32,11 @@
 // expect: rounded = 0.0 5.0 -1.0 inf nan
 //
 // run: --kernel quotients --grid 1 --block 4 -- [1,0x1p-126,-1,0] [3,0x1p23,0,0] zeros:4
+// skip: metal: it flushes subnormal floats to zero
 // expect: out = 0.33333334 1e-45 -inf nan
+//
+// run: --kernel quotients --grid 1 --block 3 -- [1,-1,0] [3,0,0] zeros:3
+// expect: out = 0.33333334 -inf nan
 
 template <typename T> __global__ void functions(const T *in, T *out)
 {

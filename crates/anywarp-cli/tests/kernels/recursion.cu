@@ -1,6 +1,8 @@
 // Direct and mutual recursion to a different depth in each lane, with private arrays in each
 // frame.
 //
+// skip: metal: it has no recursion
+//
 // run: --kernel direct --grid 1 --block 36 -- zeros:36
 // expect: out = 0 1 1 2 3 5 8 13 21 34 55 89 144 233 377 610 987 0 1 1 2 3 5 8 13 21 34 55 89 144
 //     233 377 610 987 0 1

@@ -5,6 +5,7 @@
 // expect: out = 3081420 3242700 3403980 3565260 3726540 3887820
 //
 // run: --kernel large --grid 1 --block 4 --shared 200000 -- 50000 zeros:4
+// skip: metal: it has 32 KiB of shared memory
 // expect: out = 49996..49999
 //
 // run: --kernel generic --grid 1 --block 7 -- zeros:7
@@ -24,14 +25,14 @@ __device__ int low_byte(int index)
 __global__ void both(int *out)
 {
     __shared__ char flags[35];
-    __shared__ double halves[35];
+    __shared__ long long wide[35];
     int i = threadIdx.x;
     flags[i] = i % 2;
-    halves[i] = 0.5 * i;
+    wide[i] = (long long)i << 32;
     words[i] = 256 * blockIdx.x + i;
     __syncthreads();
     int other = blockDim.x - 1 - i;
-    int sum = 10000 * flags[other] + words[other] + low_byte(other) + int(2 * halves[other]);
+    int sum = 10000 * flags[other] + words[other] + low_byte(other) + int(wide[other] >> 32);
     atomicAdd(&out[blockIdx.x], (i + 1) * sum);
 }
 

@@ -38,7 +38,7 @@ __global__ void wide(long long *integers, double *doubles)
 {
     int i = threadIdx.x;
     long long integer = __shfl_sync(ALL, (static_cast<long long>(i) << 40) - i, i * 7 + 33);
-    double fraction = __shfl_xor_sync(ALL, i + 0.5, 31);
+    double fraction = __shfl_xor_sync(ALL, double(i + 0.5f), 31);
     if (i < 6) {
         integers[i] = integer;
         doubles[i] = fraction;

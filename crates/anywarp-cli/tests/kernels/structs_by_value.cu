@@ -5,6 +5,7 @@
 // expect: out = -3.0 7.0 0.1 1.0 -3.0 1.0 5.5 -2.25 1099511627776.0
 //
 // run: --kernel aligned --grid 1 --block 1 -- 1 {2,0x50000000000000006} zeros:3
+// skip: metal: it has no 128-bit integers
 // expect: out = 3 5 6
 //
 // run: --kernel own_copy --grid 1 --block 36 -- {{1,2,3,4}} zeros:36

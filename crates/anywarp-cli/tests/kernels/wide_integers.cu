@@ -1,5 +1,7 @@
 // 128-bit division and conversions. With a = 2^64 + 1, a * 1000 + 7 divides back into those parts.
 //
+// skip: metal: it has no 128-bit integers
+//
 // run: --kernel wide --grid 1 --block 1 -- 1000 zeros:4 zeros:1
 // expect: out = 1000 7 -1000 -7
 // expect: ratio = 1000.0
