@@ -5,7 +5,7 @@ use std::fmt;
 use anyhow::{Context, Result};
 use anywarp::{Argument, Kernel, Launch, Module, Parameter, Returned, UntypedFunction, ValueType};
 
-use crate::{number, printing, report};
+use crate::{constants, number, printing, report};
 
 pub enum Callee {
     Kernel(Kernel, Launch),
@@ -14,13 +14,30 @@ pub enum Callee {
 
 impl Callee {
     /// With no `launch` it is a host function.
-    pub fn prepare(module: &Module, name: &str, launch: Option<Launch>) -> Result<Self> {
+    pub fn find(module: &Module, name: &str, launch: Option<Launch>) -> Result<Self> {
         let Some(launch) = launch else {
             return Ok(Self::Function(module.untyped_function(name)?));
         };
-        let kernel = module.kernel(name)?;
-        kernel.prepare(launch)?;
-        Ok(Self::Kernel(kernel, launch))
+        Ok(Self::Kernel(module.kernel(name)?, launch))
+    }
+
+    /// The indices of the parameters that `--const` names.
+    pub fn constants(&self, names: &[String]) -> Result<Vec<usize>> {
+        let index = |name: &String| match self {
+            Self::Kernel(kernel, _) => constants::index(kernel.signature(), name),
+            Self::Function(_) => Err(report::usage("only a kernel takes --const")),
+        };
+        names.iter().map(index).collect()
+    }
+
+    /// Compiles a kernel for its launch's shape, and for the constants among `list`.
+    pub fn prepare(&self, list: Option<&[Argument<'_>]>) -> Result<()> {
+        let Self::Kernel(kernel, launch) = self else { return Ok(()) };
+        match list {
+            Some(list) => kernel.prepare_with(*launch, list)?,
+            None => kernel.prepare(*launch)?,
+        }
+        Ok(())
     }
 
     pub fn report_warnings(&self) {

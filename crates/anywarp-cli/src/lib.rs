@@ -9,6 +9,7 @@
 mod arguments;
 mod callee;
 mod commands;
+mod constants;
 mod environment;
 pub mod kernel_tests;
 mod npy;

@@ -4,7 +4,22 @@ use crate::{Buffer, Element, Result, Scalar, UntypedBuffer};
 
 /// One argument of a launch. Numbers, `bool` and references to buffers convert into it.
 #[derive(Clone, Copy, Debug)]
-pub struct Argument<'a>(pub(crate) Value<'a>);
+pub struct Argument<'a>(pub(crate) Value<'a>, Mark);
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Mark {
+    Plain,
+    Constant,
+}
+
+/// Has the value compiled into the kernel's code: a scalar, a struct, a vector, or the contents of a
+/// buffer of up to 4 KiB that the kernel only reads. Results stay the same.
+///
+/// A new value costs a compile. Past the first five, only values that keep coming back get their own
+/// code. A host function ignores the mark.
+pub fn constant<'a>(value: impl Into<Argument<'a>>) -> Argument<'a> {
+    Argument(value.into().0, Mark::Constant)
+}
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Value<'a> {
@@ -23,27 +38,35 @@ impl<'a> Argument<'a> {
     /// A scalar whose type is known only at run time, or has no Rust type. Its bit pattern is the
     /// low bits of `bits`, and the rest are ignored.
     pub fn scalar_bits(scalar: Scalar, bits: u128) -> Self {
-        Self(Value::Scalar(scalar, bits & (u128::MAX >> (128 - 8 * scalar.size()))))
+        Self::plain(Value::Scalar(scalar, bits & (u128::MAX >> (128 - 8 * scalar.size()))))
     }
 
     /// A struct or vector by value, such as `&[1.0f32; 4]` for a `float4`.
     pub fn value<T: Element>(value: &'a T) -> Self {
-        Self(Value::Aggregate { bytes: bytemuck::bytes_of(value), element: T::SCALAR })
+        Self::plain(Value::Aggregate { bytes: bytemuck::bytes_of(value), element: T::SCALAR })
     }
 
     /// A struct or vector by value, as the bytes of its C layout, padding included.
     pub fn bytes(bytes: &'a [u8]) -> Self {
-        Self(Value::Aggregate { bytes, element: None })
+        Self::plain(Value::Aggregate { bytes, element: None })
     }
 
     /// A null pointer.
     pub fn null() -> Self {
-        Self(Value::Null)
+        Self::plain(Value::Null)
     }
 
     /// This many bytes of shared memory per block, for an OpenCL `local` pointer.
     pub fn local(bytes: usize) -> Self {
-        Self(Value::Local(bytes))
+        Self::plain(Value::Local(bytes))
+    }
+
+    fn plain(value: Value<'a>) -> Self {
+        Self(value, Mark::Plain)
+    }
+
+    pub(crate) fn is_constant(&self) -> bool {
+        self.1 == Mark::Constant
     }
 
     pub(crate) fn buffer(&self) -> Option<&'a UntypedBuffer> {
@@ -68,7 +91,7 @@ macro_rules! numbers {
             fn from(number: $number) -> Self {
                 let mut bits = [0; 16];
                 bits[..size_of::<$number>()].copy_from_slice(&number.to_le_bytes());
-                Self(Value::Scalar(Scalar::$scalar, u128::from_le_bytes(bits)))
+                Self::plain(Value::Scalar(Scalar::$scalar, u128::from_le_bytes(bits)))
             }
         }
     )*};
@@ -81,31 +104,31 @@ numbers!(isize => I64, usize => U64);
 
 impl From<bool> for Argument<'_> {
     fn from(value: bool) -> Self {
-        Self(Value::Scalar(Scalar::Bool, value.into()))
+        Self::plain(Value::Scalar(Scalar::Bool, value.into()))
     }
 }
 
 impl<'a, T: Element> From<&'a Buffer<T>> for Argument<'a> {
     fn from(buffer: &'a Buffer<T>) -> Self {
-        Self(Value::Buffer(buffer.untyped()))
+        Self::plain(Value::Buffer(buffer.untyped()))
     }
 }
 
 impl<'a, T: Element> From<&'a mut Buffer<T>> for Argument<'a> {
     fn from(buffer: &'a mut Buffer<T>) -> Self {
-        Self(Value::Buffer(buffer.untyped()))
+        Self::plain(Value::Buffer(buffer.untyped()))
     }
 }
 
 impl<'a> From<&'a UntypedBuffer> for Argument<'a> {
     fn from(buffer: &'a UntypedBuffer) -> Self {
-        Self(Value::Buffer(buffer))
+        Self::plain(Value::Buffer(buffer))
     }
 }
 
 impl<'a> From<&'a mut UntypedBuffer> for Argument<'a> {
     fn from(buffer: &'a mut UntypedBuffer) -> Self {
-        Self(Value::Buffer(buffer))
+        Self::plain(Value::Buffer(buffer))
     }
 }
 

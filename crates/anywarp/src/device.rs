@@ -5,8 +5,8 @@ use std::fmt;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, Weak};
 
+use anywarp_core::StateLayout;
 use anywarp_core::runtime::Sizes;
-use anywarp_core::{Facts, StateLayout};
 use anywarp_runtime::{Settings, State};
 
 use crate::error::Failures;
@@ -16,7 +16,7 @@ use crate::pending::Pending;
 use crate::teardown::Teardown;
 use crate::{
     Buffer, Compiler, Element, Error, ErrorKind, Module, Options, Program, Result, Scalar, Source,
-    Stream, Target, UntypedBuffer, lock,
+    Specialize, Stream, Target, UntypedBuffer, lock,
 };
 
 /// Somewhere that kernels run. Clones are the same device; each call of `open` gives a separate
@@ -27,7 +27,7 @@ pub struct Device(Arc<Shared>);
 struct Shared {
     runtime: Box<dyn anywarp_runtime::Device>,
     compiler: Compiler,
-    specialize: bool,
+    specialize: Specialize,
     sizes: Sizes,
     sink: Sink,
     is_closed: AtomicBool,
@@ -192,9 +192,8 @@ impl Device {
         &*self.0.runtime
     }
 
-    /// What code for launches with this block may assume.
-    pub(crate) fn facts(&self, block: [u32; 3]) -> Facts {
-        Facts::of_block(self.0.specialize.then_some(block))
+    pub(crate) fn specialize(&self) -> Specialize {
+        self.0.specialize
     }
 
     pub(crate) fn new_state(&self, layout: &StateLayout) -> Result<Option<State>> {

@@ -60,13 +60,14 @@ mod source;
 mod stream;
 mod target;
 mod teardown;
+mod variant;
 mod vendor;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use anywarp_core::{Language, Scalar};
 pub use anywarp_runtime::Printed;
-pub use argument::{Argument, Arguments};
+pub use argument::{Argument, Arguments, constant};
 pub use buffer::{Buffer, Element, UntypedBuffer};
 pub use bundle::{BundleInfo, BundleOptions};
 pub use cache::{Cache, CacheStats};
@@ -88,6 +89,7 @@ pub use signature::{Field, Global, Parameter, Signature, Type};
 pub use source::Source;
 pub use stream::{Download, Event, Stream};
 pub use target::{Emit, Target};
+pub use variant::{Assumptions, Specialize, Variant, VariantState};
 
 /// Every value that this crate guards is whole between statements, so poison means nothing.
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

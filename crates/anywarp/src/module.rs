@@ -1,16 +1,17 @@
 //! A program on a device, from its constructors to its destructors.
 
 use std::fmt;
+use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard};
 
 use anywarp_core::Domain;
 use anywarp_runtime::{HostCode, State};
 
-use crate::kernel::Variants;
 use crate::lifecycle::{Lifecycle, Routine};
 use crate::pending::Pending;
 use crate::teardown::{InModuleCode, Teardown, Unfinished};
+use crate::variant::Variants;
 use crate::{
     Device, Diagnostic, Element, Error, ErrorKind, Function, FunctionPointer, Kernel, Program,
     Result, UntypedFunction, global, lookup,
@@ -26,6 +27,8 @@ pub struct Module(pub(crate) Arc<Loaded>);
 pub(crate) struct Loaded {
     /// One for each of the program's kernels.
     pub variants: Vec<Variants>,
+    /// Where its variables and heap lie on the device.
+    pub state_addresses: Range<u64>,
     /// The back end's, about the code that was compiled at load.
     warnings: Vec<Diagnostic>,
     /// Launches share the lock; unloading and the host's use of a global hold it alone.
@@ -75,7 +78,10 @@ impl Module {
             Domain::Device => Resources::for_kernels(&device, &program, unfinished)?,
             Domain::Host => Resources::for_host(&device, &program, unfinished)?,
         };
+        let memory = resources.state.as_deref().map(State::memory);
         let module = Self(Arc::new(Loaded {
+            state_addresses: memory
+                .map_or(0..0, |it| it.address()..it.address() + it.size() as u64),
             variants: program.kernels().iter().map(|_| Variants::default()).collect(),
             warnings,
             is_stateful: resources.state.is_some() || resources.destructor.is_some(),

@@ -11,7 +11,7 @@ use anywarp_core::runtime::Sizes;
 use anywarp_core::{CpuLevel, limits};
 
 use crate::output::Sink;
-use crate::{Error, ErrorKind, Printed, Result};
+use crate::{Error, ErrorKind, Printed, Result, Specialize};
 
 const MOST_THREADS: usize = 4096;
 const STACK_BYTES: u32 = 16 << 10;
@@ -30,7 +30,7 @@ pub struct Options {
     compiler: Option<PathBuf>,
     compile_time_limit: Option<Duration>,
     cpu_level: Option<String>,
-    specialize: Option<bool>,
+    specialize: Option<Specialize>,
     heap_bytes: Option<usize>,
     printf_bytes: Option<usize>,
     stack_bytes: Option<u32>,
@@ -72,10 +72,10 @@ impl Options {
         Self { cpu_level: Some(level.into()), ..self }
     }
 
-    /// Whether launches use code specialised for them, or only each kernel's general code
-    /// (`ANYWARP_SPECIALIZE`, `on` or `off`). The default is on; results are the same either way.
-    pub fn specialize(self, specialize: bool) -> Self {
-        Self { specialize: Some(specialize), ..self }
+    /// What code may assume besides explicit constants (`ANYWARP_SPECIALIZE`). `true` stands for
+    /// the default, [`Specialize::On`], and `false` for `Off`. Results are the same with each.
+    pub fn specialize(self, specialize: impl Into<Specialize>) -> Self {
+        Self { specialize: Some(specialize.into()), ..self }
     }
 
     /// The size of each module's heap, for `malloc` and `new`, up to 16 GiB. The default is 8 MiB.
@@ -157,13 +157,14 @@ impl Options {
         setting.parse(&expected, |text| runnable().find(|level| level.name() == text)).map(Some)
     }
 
-    pub(crate) fn resolve_specialize(&self) -> Result<bool> {
+    pub(crate) fn resolve_specialize(&self) -> Result<Specialize> {
         match (self.specialize, Setting::from_environment("ANYWARP_SPECIALIZE")) {
             (Some(specialize), _) => Ok(specialize),
-            (None, None) => Ok(true),
-            (None, Some(setting)) => setting.parse("`on` or `off`", |text| match text {
-                "on" | "1" => Some(true),
-                "off" | "0" => Some(false),
+            (None, None) => Ok(Specialize::On),
+            (None, Some(setting)) => setting.parse("`on`, `off` or `all`", |text| match text {
+                "on" | "1" => Some(Specialize::On),
+                "off" | "0" => Some(Specialize::Off),
+                "all" => Some(Specialize::All),
                 _ => None,
             }),
         }

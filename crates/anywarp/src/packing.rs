@@ -4,7 +4,7 @@ use anywarp_core::{Parameter, Signature, Type};
 use smallvec::{SmallVec, smallvec};
 
 use crate::argument::Value;
-use crate::{Argument, Device, Error, ErrorKind, Result, Scalar};
+use crate::{Argument, Device, Error, ErrorKind, Result, Scalar, UntypedBuffer};
 
 /// Argument buffers up to this size need no allocation.
 const INLINE_BYTES: usize = 256;
@@ -34,23 +34,61 @@ pub(crate) fn pack(
     let bytes = smallvec![0; kernel.argument_bytes as usize];
     let mut packed = Packed { bytes, dynamic_shared_bytes };
     for (index, (parameter, argument)) in kernel.parameters.iter().zip(arguments).enumerate() {
-        packed.add(device, parameter, argument.0).map_err(|problem| {
-            let name = match parameter.name.as_str() {
-                "" => String::new(),
-                name => format!(" (`{name}`)"),
-            };
-            let (kernel, type_name) = (&kernel.name, &parameter.type_name);
-            let message =
-                format!("parameter {index}{name} of `{kernel}` is `{type_name}`, but {problem}");
-            Error::new(ErrorKind::InvalidArgument, message)
-        })?;
+        let added = packed.add(Some(device), parameter, argument.0);
+        added.map_err(|problem| misfit(kernel, index, &problem))?;
     }
     Ok(packed)
 }
 
+/// Lays out some of the arguments, by index, for no launch in particular.
+pub(crate) fn pack_constants(
+    kernel: &Signature,
+    given: &[(usize, Argument<'_>)],
+) -> Result<Packed> {
+    let bytes = smallvec![0; kernel.argument_bytes as usize];
+    let mut packed = Packed { bytes, dynamic_shared_bytes: 0 };
+    for &(index, argument) in given {
+        let Some(parameter) = kernel.parameters.get(index) else {
+            let message = format!("`{}` has no parameter {index}", crate::Signature::new(kernel));
+            return Err(Error::new(ErrorKind::InvalidArgument, message));
+        };
+        if let Value::Buffer(_) | Value::Local(_) = argument.0 {
+            return Err(not_a_constant(kernel, index, "memory is folded only at a launch"));
+        }
+        packed.add(None, parameter, argument.0).map_err(|it| misfit(kernel, index, &it))?;
+    }
+    Ok(packed)
+}
+
+/// Such as "parameter 0 (`n`) of `saxpy`".
+pub(crate) fn subject(kernel: &Signature, index: usize) -> String {
+    let name = match kernel.parameters[index].name.as_str() {
+        "" => String::new(),
+        name => format!(" (`{name}`)"),
+    };
+    format!("parameter {index}{name} of `{}`", kernel.name)
+}
+
+pub(crate) fn not_a_constant(kernel: &Signature, index: usize, reason: &str) -> Error {
+    let message = format!("{} cannot be a constant: {reason}", subject(kernel, index));
+    Error::new(ErrorKind::InvalidArgument, message)
+}
+
+#[cold]
+fn misfit(kernel: &Signature, index: usize, problem: &str) -> Error {
+    let (subject, type_name) = (subject(kernel, index), &kernel.parameters[index].type_name);
+    Error::new(ErrorKind::InvalidArgument, format!("{subject} is `{type_name}`, but {problem}"))
+}
+
 impl Packed {
     /// An error completes the sentence "the parameter is `T`, but ...".
-    fn add(&mut self, device: &Device, parameter: &Parameter, value: Value) -> Result<(), String> {
+    fn add(
+        &mut self,
+        device: Option<&Device>,
+        parameter: &Parameter,
+        value: Value,
+    ) -> Result<(), String> {
+        let is_ours = |buffer: &UntypedBuffer| device.is_some_and(|it| buffer.device().is(it));
         match (&parameter.ty, value) {
             (&Type::Scalar(wanted), Value::Scalar(given, bits)) if same_kind(wanted, given) => {
                 if wanted != given && bits >> (8 * wanted.size() - 1) != 0 {
@@ -64,7 +102,7 @@ impl Packed {
             (&Type::Opaque { size }, Value::Scalar(given, bits)) if given.size() == size => {
                 self.put(parameter, &bits.to_le_bytes()[..size as usize])
             }
-            (Type::Opaque { size: 8 }, Value::Buffer(buffer)) => match buffer.device().is(device) {
+            (Type::Opaque { size: 8 }, Value::Buffer(buffer)) => match is_ours(buffer) {
                 true => self.put(parameter, &buffer.address().to_le_bytes()),
                 false => Err("the buffer belongs to another device".into()),
             },
@@ -72,7 +110,7 @@ impl Packed {
             (&Type::Pointer { element, pointee_align, .. }, Value::Buffer(buffer))
                 if array_fits(buffer.element(), element, pointee_align) =>
             {
-                if !buffer.device().is(device) {
+                if !is_ours(buffer) {
                     return Err("the buffer belongs to another device".into());
                 }
                 if buffer.address() & pointee_align.saturating_sub(1) != 0 {

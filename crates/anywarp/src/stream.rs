@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use anywarp_runtime::Work;
+use anywarp_runtime::{QueuedCall, Work};
 
 use crate::buffer::check_lengths;
 use crate::pending::{Pending, Use};
@@ -74,14 +74,29 @@ impl Stream {
     unsafe fn launch_list(&self, kernel: &Kernel, launch: Launch, list: &[Argument]) -> Result<()> {
         let module = kernel.module();
         self.check_owner(&module.device, "kernel")?;
-        let mut call = kernel.queued_call(launch, list)?;
-        // This keeps the module loaded until it knows of the launch.
-        let state = module.state()?;
-        call.state = state.get().cloned();
-        let used = list.iter().filter_map(Argument::buffer).map(UntypedBuffer::pending);
-        // SAFETY: `queued_call` checked the call, the state is the kernel's module's, and the
-        // caller vouches for the kernel itself.
-        unsafe { self.submit(Work::Launch(call), used.chain(module.pending_on_state())) }.map(drop)
+        kernel.with_call(launch, list, |function, call, probe| {
+            // This keeps the module loaded until it knows of the launch.
+            let state = module.state()?;
+            let buffers = || list.iter().filter_map(Argument::buffer);
+            let call = QueuedCall {
+                function: Arc::clone(function),
+                shape: call.shape,
+                dynamic_shared_bytes: call.dynamic_shared_bytes,
+                arguments: call.arguments.into(),
+                state: state.get().cloned(),
+                uses_runtime: call.uses_runtime,
+                buffers: buffers().map(UntypedBuffer::memory).collect(),
+            };
+            let used = buffers().map(UntypedBuffer::pending).chain(module.pending_on_state());
+            let probe = probe.and_then(|probe| Some((probe, self.queue.record().ok()?)));
+            // SAFETY: `with_call` checked the call, the state is the kernel's module's, and the
+            // caller vouches for the kernel itself.
+            let end = unsafe { self.submit(Work::Launch(call), used) }?;
+            if let Some((probe, start)) = probe {
+                probe.queued(start, end.point);
+            }
+            Ok(())
+        })
     }
 
     /// Queues a copy of `elements` into a buffer of the same length.

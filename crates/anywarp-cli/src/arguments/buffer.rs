@@ -20,6 +20,14 @@ impl Buffer {
         Ok(Self { memory: device.zeros_untyped(element, padded)?, bytes })
     }
 
+    /// For a constant, all of whose memory is folded.
+    pub fn drop_margin(&mut self, device: &Device) -> Result<()> {
+        let mut exact = device.zeros_untyped(self.memory.element(), self.bytes)?;
+        self.read(|contents| exact.modify(|to| to.copy_from_slice(contents)))??;
+        self.memory = exact;
+        Ok(())
+    }
+
     pub fn argument(&self) -> Argument<'_> {
         Argument::from(&self.memory)
     }

@@ -33,7 +33,7 @@ impl Builder<'_> {
     }
 
     /// The array's bytes, if they are exactly those of the variable.
-    fn contents(&self, form: ArrayForm<'_>, global: &Global) -> Result<Vec<u8>> {
+    fn contents(&mut self, form: ArrayForm<'_>, global: &Global) -> Result<Vec<u8>> {
         match form {
             ArrayForm::In(path) => {
                 let unreadable = || format!("cannot read {}", path.display());
@@ -60,7 +60,7 @@ impl Builder<'_> {
                     "it takes {needed} of {}, not {given}",
                     element.name()
                 );
-                Ok(array::fill(&contents, element, self.device)?.read(<[u8]>::to_vec)?)
+                Ok(array::fill(&contents, element, self.memory()?.0)?.read(<[u8]>::to_vec)?)
             }
             ArrayForm::InOut(_) | ArrayForm::Out { .. } => {
                 bail!("a variable is only set, and never saved; use in:PATH")

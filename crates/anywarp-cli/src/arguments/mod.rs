@@ -10,7 +10,7 @@ use std::io::{self, Write};
 use std::os::unix::ffi::OsStrExt;
 
 use anyhow::{Context, Error, Result, anyhow, bail, ensure};
-use anywarp::{Argument, Device, Language, Scalar, Type};
+use anywarp::{Argument, Device, Language, Parameter, Scalar, Type, constant};
 
 use crate::callee::Callee;
 use crate::output::Outputs;
@@ -25,6 +25,8 @@ pub struct Arguments {
     values: Vec<Value>,
     /// Those of pointers inside structs too, in the order of the command line.
     arrays: Vec<Array>,
+    /// Indices into `values`.
+    constants: Vec<usize>,
 }
 
 enum Value {
@@ -45,7 +47,16 @@ impl Arguments {
             Value::Null => Argument::null(),
             Value::Local(bytes) => Argument::local(*bytes),
         });
-        arguments.collect()
+        let mark = |(at, it)| if self.constants.contains(&at) { constant(it) } else { it };
+        arguments.enumerate().map(mark).collect()
+    }
+
+    pub fn mark_constant(&mut self, index: usize, device: &Device) -> Result<()> {
+        self.constants.push(index);
+        match self.values[index] {
+            Value::Array(array) => self.arrays[array].buffer.drop_margin(device),
+            _ => Ok(()),
+        }
     }
 
     pub fn warn_of_overruns(&self) -> Result<()> {
@@ -70,8 +81,8 @@ impl Arguments {
 
 /// Reads input files into buffers, and claims output files.
 pub struct Builder<'a> {
-    device: &'a Device,
-    outputs: &'a mut Outputs,
+    /// `None` where only literals fit.
+    memory: Option<(&'a Device, &'a mut Outputs)>,
     /// LLVM's integer types are neither signed nor unsigned, so they take both ranges.
     signless: bool,
     arrays: Vec<Array>,
@@ -79,7 +90,23 @@ pub struct Builder<'a> {
 
 impl<'a> Builder<'a> {
     pub fn new(language: Language, device: &'a Device, outputs: &'a mut Outputs) -> Self {
-        Self { device, outputs, signless: language == Language::LlvmIr, arrays: Vec::new() }
+        Self { memory: Some((device, outputs)), ..Self::for_literals(language) }
+    }
+
+    /// One argument that needs no device.
+    pub fn literal(language: Language, text: &str, parameter: &Parameter) -> Result<Arguments> {
+        let mut builder = Self::for_literals(language);
+        let value = builder.value(text.as_bytes(), &parameter.name, &parameter.ty)?;
+        Ok(Arguments { values: vec![value], arrays: Vec::new(), constants: Vec::new() })
+    }
+
+    fn for_literals(language: Language) -> Self {
+        Self { memory: None, signless: language == Language::LlvmIr, arrays: Vec::new() }
+    }
+
+    fn memory(&mut self) -> Result<(&Device, &mut Outputs)> {
+        let (device, outputs) = self.memory.as_mut().context("only `run` takes an array")?;
+        Ok((device, outputs))
     }
 
     pub fn read(mut self, texts: &[OsString], callee: &Callee) -> Result<Arguments> {
@@ -101,7 +128,7 @@ impl<'a> Builder<'a> {
                 format!("parameter {index}, `{parameter}`, cannot take `{}`", quote(text))
             })?);
         }
-        Ok(Arguments { values, arrays: self.arrays })
+        Ok(Arguments { values, arrays: self.arrays, constants: Vec::new() })
     }
 
     /// Recursion follows the type, so no argument can make it deeper than the type is.
@@ -112,7 +139,9 @@ impl<'a> Builder<'a> {
             }
             (Type::Pointer { .. }, Form::Null) => Value::Null,
             (Type::Pointer { .. }, Form::Array(form)) => {
-                self.arrays.push(Array::new(form, name, ty, self.device, self.outputs)?);
+                let (device, outputs) = self.memory()?;
+                let array = Array::new(form, name, ty, device, outputs)?;
+                self.arrays.push(array);
                 Value::Array(self.arrays.len() - 1)
             }
             (Type::Local { .. }, Form::Local(bytes)) => Value::Local(bytes),

@@ -4,10 +4,13 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
-use anywarp::{BundleOptions, Compiled, Compiler, Emit, Extent, Options, Program, Source, Target};
+use anywarp::{
+    Assumptions, BundleOptions, Compiled, Compiler, Emit, Extent, Options, Program, Source, Target,
+};
 use clap::{Args, ValueEnum};
 
 use super::run::extent;
+use crate::constants;
 use crate::output::Outputs;
 use crate::report::{self, usage};
 use crate::source::SourceOptions;
@@ -20,9 +23,12 @@ pub struct Compile {
     /// Compile only this kernel; a bundle takes several
     #[arg(long = "kernel", value_name = "NAME")]
     kernels: Vec<String>,
-    /// Add code for this block to a bundle, which takes several
+    /// Assume this block; a bundle takes several, and keeps its general code too
     #[arg(long = "block", value_name = "X[,Y[,Z]]", value_parser = extent)]
     blocks: Vec<Extent>,
+    /// Assume this value for a parameter of --kernel; give it again for more
+    #[arg(long = "const", value_name = "INDEX|NAME=VALUE", requires = "kernels")]
+    constants: Vec<String>,
     /// Leave the IR out of a bundle
     #[arg(long)]
     no_ir: bool,
@@ -63,7 +69,10 @@ impl Compile {
         let targets = targets.collect::<Result<Vec<Target>, _>>()?;
         if emit.is_some() {
             self.refuse_bundle_options()?;
+        } else if !self.constants.is_empty() {
+            return Err(usage("a bundle holds no constants; give --const when you run it"));
         }
+        self.constants.iter().try_for_each(|text| constants::setting(text).map(drop))?;
         let source = self.source.read()?;
         let mut outputs = Outputs::new(self.source.files());
         let output = outputs.claim(&self.output)?;
@@ -82,7 +91,16 @@ impl Compile {
     fn for_one_target(&self, program: &Program, target: &Target, emit: Emit) -> Result<Compiled> {
         report::warnings(program.warnings());
         self.refuse_empty(program)?;
-        Ok(program.compile(target, self.kernels.first().map(String::as_str), emit)?)
+        let kernel = self.kernels.first().map(String::as_str);
+        let is_variant = !self.constants.is_empty() || !self.blocks.is_empty();
+        let Some(kernel) = kernel.filter(|_| is_variant) else {
+            return Ok(program.compile(target, kernel, emit)?);
+        };
+        let language = self.source.language_of(program)?;
+        let values = constants::Values::read(&self.constants, program.kernel(kernel)?, language)?;
+        let assumptions =
+            self.blocks.iter().copied().fold(values.assumptions(), Assumptions::block);
+        Ok(program.compile_variant(target, kernel, emit, &assumptions)?)
     }
 
     fn bundle(
@@ -114,7 +132,8 @@ impl Compile {
         let options = [
             (self.targets.len() > 1, "several targets"),
             (self.kernels.len() > 1, "several --kernel options"),
-            (!self.blocks.is_empty(), "--block"),
+            (self.blocks.len() > 1, "several --block options"),
+            (!self.blocks.is_empty() && self.kernels.is_empty(), "--block without --kernel"),
             (self.no_ir, "--no-ir"),
         ];
         let given = options.into_iter().find(|&(is_given, _)| is_given);

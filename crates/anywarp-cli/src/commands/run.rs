@@ -68,7 +68,8 @@ pub struct Run {
     /// Print only the times, as JSON, on standard output, and move the rest to standard error
     #[arg(long)]
     json: bool,
-    #[arg(long = "const", hide = true, value_name = "INDEX|NAME")]
+    /// Compile this parameter's value into the kernel; give it again for more
+    #[arg(long = "const", value_name = "INDEX|NAME")]
     constants: Vec<String>,
     #[arg(long, hide = true)]
     check: bool,
@@ -108,8 +109,12 @@ impl Run {
         supervisor::blame(Some("a constructor"));
         let module = device.load_program(&program)?;
         supervisor::blame(None);
-        let callee = Callee::prepare(&module, &self.kernel, launch)?;
-        let compile_ms = milliseconds_since(opened);
+        let callee = Callee::find(&module, &self.kernel, launch)?;
+        let constants = callee.constants(&self.constants)?;
+        if constants.is_empty() {
+            callee.prepare(None)?;
+        }
+        let mut compile_ms = milliseconds_since(opened);
         report::warnings(module.warnings());
         callee.report_warnings();
 
@@ -117,8 +122,15 @@ impl Run {
         let language = self.source.language_of(&program)?;
         let mut builder = Builder::new(language, &device, &mut outputs);
         self.globals.iter().try_for_each(|setting| builder.set_global(setting, &module))?;
-        let arguments = builder.read(&self.arguments, &callee)?;
+        let mut arguments = builder.read(&self.arguments, &callee)?;
+        constants.iter().try_for_each(|&index| arguments.mark_constant(index, &device))?;
         let list = arguments.list();
+        if !constants.is_empty() {
+            let started = Instant::now();
+            callee.prepare(Some(&list))?;
+            compile_ms += milliseconds_since(started);
+            callee.report_warnings();
+        }
         supervisor::blame(Some(&callee.subject()));
         let result = Callee::finish_call(callee.call(&list)?)?;
         arguments.warn_of_overruns()?;
@@ -161,7 +173,6 @@ impl Run {
 
     fn refuse_later_features(&self) -> Result<()> {
         let features = [
-            (!self.constants.is_empty(), "--const"),
             (self.check, "--check"),
             (environment::asks_for_checking(), "checking (ANYWARP_CHECK)"),
         ];

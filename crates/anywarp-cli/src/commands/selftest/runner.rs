@@ -63,7 +63,7 @@ impl<'a> Runner<'a> {
         result.map_or_else(Verdict::Failed, |()| Verdict::Passed)
     }
 
-    /// With code for the block's shape and with general code, unless the user has chosen one.
+    /// With code for the block's shape, general code and all arguments folded, unless the user has chosen one.
     fn in_each_mode(
         &self,
         run: &Run,
@@ -72,7 +72,9 @@ impl<'a> Runner<'a> {
     ) -> Result<(), String> {
         let modes = match env::var("ANYWARP_SPECIALIZE") {
             Ok(chosen) if !chosen.is_empty() => vec![chosen],
-            _ => vec!["on".into(), "off".into()],
+            // A bundle of the tests holds no IR to fold anything into.
+            _ if self.bundles.is_some() => vec!["on".into(), "off".into()],
+            _ => vec!["on".into(), "off".into(), "all".into()],
         };
         let mut results = Vec::new();
         for mode in modes {
