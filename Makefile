@@ -11,7 +11,7 @@ CARGO := env cargo
 ANYWARP := $(CARGO_TARGET_DIR)/release/anywarp
 PEER_PYTHON := $(ANYWARP_PEERS)/python/bin/python
 
-.PHONY: release demo test lint piglit random-kernels bench setup
+.PHONY: release demo test lint piglit random-kernels bench kit setup
 .NOTPARALLEL:
 
 # Leaves anywarp and anywarp-compiler in target/release.
@@ -49,6 +49,11 @@ bench: release
 	"$(PEER_PYTHON)" bench/spellings.py --anywarp "$(ANYWARP)"
 	"$(PEER_PYTHON)" bench/scaling.py --anywarp "$(ANYWARP)"
 	"$(PEER_PYTHON)" bench/latency.py --anywarp "$(ANYWARP)"
+
+# See docs/selftest.md.
+kit: release
+	@.ci/setup --test
+	target/tools/bin/python bench/kit.py --anywarp "$(ANYWARP)" -o "$(CARGO_TARGET_DIR)/anywarp-kit.tar.gz"
 
 setup:
 	@.ci/setup

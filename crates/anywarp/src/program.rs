@@ -31,8 +31,8 @@ struct Shared {
     warnings: Vec<Diagnostic>,
 }
 
-/// The result of [`Program::compile`].
-#[derive(Clone, Debug, PartialEq, Eq)]
+/// The result of [`Program::compile`] or [`Compiler::bundle`].
+#[derive(Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Compiled {
     /// In the form that was asked for.
@@ -210,6 +210,15 @@ impl Named for Signature {
 
     fn describe(&self) -> String {
         self.to_string()
+    }
+}
+
+impl fmt::Debug for Compiled {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Compiled")
+            .field("code", &format_args!("{} bytes", self.code.len()))
+            .field("warnings", &self.warnings)
+            .finish()
     }
 }
 

@@ -69,14 +69,11 @@ struct Entry {
 impl Contents {
     fn write(&self) -> Result<Vec<u8>> {
         let refuse = |problem: &dyn std::fmt::Display| {
-            Error::new(ErrorKind::Limit, format!("a bundle cannot hold this program: {problem}"))
+            Error::new(ErrorKind::Internal, format!("a bundle cannot hold this program: {problem}"))
         };
         let mut data = Data::default();
         let index = format1::Index::store(self, &mut data).map_err(|it| refuse(&it))?;
         let index = serde_json::to_vec(&index).map_err(|it| refuse(&it))?;
-        // The reader limits how deep JSON nests, and the writer does not.
-        serde_json::from_slice::<format1::Index>(&index)
-            .map_err(|_| refuse(&"the type of a parameter or variable nests too deep"))?;
         Envelope { version: format1::VERSION, index: &index, data: &data.bytes }.seal()
     }
 

@@ -183,9 +183,18 @@ fn what_cannot_apply_is_refused() {
     assert_error(fill(BundleOptions::new([])), ErrorKind::InvalidOption, &["at least one"]);
     assert_error(fill(targets("cpu").block((64, 64))), ErrorKind::InvalidLaunch, &["4096"]);
     assert_error(fill(targets("cpu").kernel("fil")), ErrorKind::UnknownKernel, &["`fil`"]);
+}
 
-    let nested = "template <int N> struct S { S<N - 1> s; }; template <> struct S<0> { int i; };
-        __global__ void k(S<40>) {}";
-    let deep = compiler.bundle(Source::cuda(nested), &targets("cpu"));
-    assert_error(deep, ErrorKind::Limit, &["nests too deep"]);
+/// The JSON reader has a limit on nesting, which the front ends' descriptions must stay within.
+#[test]
+fn the_deepest_types_come_back() {
+    let cuda = "template <int N> struct S { S<N - 1> s; }; template <> struct S<0> { int i; };
+        __global__ void k(S<60>) {}";
+    let nested = format!("{}i32{}", "{".repeat(60), "}".repeat(60));
+    let ir = format!("define void @k({nested} %s) \"anywarp-kernel\" {{\n ret void\n}}");
+    let compiler = Sandbox::new().compiler();
+    for source in [Source::cuda(cuda), Source::llvm_ir(ir)] {
+        let bundled = compiler.build(bundle(source.clone(), targets("cpu"))).unwrap();
+        assert_eq!(bundled.kernels(), compiler.build(source).unwrap().kernels());
+    }
 }
