@@ -96,12 +96,12 @@ template <class T> constexpr T highest = T(~lowest<T>);
   BUILT_IN(T, popcount, T, (T x)) { return __builtin_popcountg(U(x)); }                            \
   BUILT_IN(T, rotate, T, (T x, T n)) { return __builtin_elementwise_fshl(x, x, n); }               \
   BUILT_IN(T, mul_hi, T, (T x, T y)) { return Wide(x) * y >> width<T>; }                           \
-  BUILT_IN(T, mad_hi, T, (T x, T y, T z)) { return U(mul_hi_##T(x, y)) + U(z); }                   \
-  BUILT_IN(T, mad_sat, T, (T x, T y, T z)) {                                                       \
-    return clamp<Wide>(Wide(x) * y + z, lowest<T>, highest<T>);                                    \
-  }
+  BUILT_IN(T, mad_hi, T, (T x, T y, T z)) { return U(mul_hi_##T(x, y)) + U(z); }
 #define NARROW_INTEGER(T, U, Wide)                                                                 \
   INTEGER(T, U, Wide)                                                                              \
+  BUILT_IN(T, mad_sat, T, (T x, T y, T z)) {                                                       \
+    return clamp<Wide>(Wide(x) * y + z, lowest<T>, highest<T>);                                    \
+  }                                                                                                \
   BUILT_IN(Wide, upsample, T, (T high, U low)) { return Wide(high) << width<T> | low; }
 NARROW_INTEGER(i8, u8, i16)
 NARROW_INTEGER(u8, u8, u16)
@@ -111,6 +111,16 @@ NARROW_INTEGER(i32, u32, i64)
 NARROW_INTEGER(u32, u32, u64)
 INTEGER(i64, u64, i128)
 INTEGER(u64, u64, u128)
+
+// By halves, since Metal has `mul_hi` but no 128-bit integers.
+BUILT_IN(u64, mad_sat, u64, (u64 x, u64 y, u64 z)) {
+  return select(mul_hi_u64(x, y) != 0, highest<u64>, add_sat_u64(x * y, z));
+}
+BUILT_IN(i64, mad_sat, i64, (i64 x, i64 y, i64 z)) {
+  u64 low = u64(x) * u64(y) + u64(z);
+  i64 high = mul_hi_i64(x, y) + (z >> 63) + (low < u64(z));
+  return select(high == i64(low) >> 63, i64(low), (high >> 63) ^ highest<i64>);
+}
 
 // OpenCL leaves factors of more than 24 bits to the implementation; a GPU drops the other bits.
 GENERIC u32 low_24(T x) { return T(u32(x) << 8) >> 8; }

@@ -36,6 +36,7 @@ pub mod portable {
     pub use crate::builtin::{Builtin, Shuffle, WarpOp};
     pub use crate::intrinsic::is_hint;
     pub use crate::ir::{accessed, callees, calls_of, is_per_thread, is_plain_access, location};
+    pub use crate::scalar::overlay::run as overlay_arrays;
     pub use crate::scalar::shared::is_shared_variable;
     pub use crate::scalar::simplify::{copy_by_value_parameters, inline};
     pub use crate::scalar::validate::{FaultSites, Refusals, Rules, first_location, private_bytes};

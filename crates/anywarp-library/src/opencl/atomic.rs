@@ -32,16 +32,17 @@ impl<'c> Definition<'_, 'c> {
             Some(scoped(builder.atomic_rmw(self.operation(name)?, address, value, ordering)))
         };
         let bits = self.bits_type(ty)?;
-        let compare_exchange = |old, new| {
+        let compare_exchange = |old, new, is_relaxed: bool| {
             let [old, new] = [old, new].map(|value| builder.bitcast(value, bits));
             let pair = scoped(builder.compare_exchange(address, old, new));
+            is_relaxed.then(|| pair.relax_compare_exchange());
             (builder.bitcast(builder.extract_value(pair, 0), ty), builder.extract_value(pair, 1))
         };
         let relaxed = Ordering::LLVMAtomicOrderingMonotonic;
         match name {
             "inc" if ty == bits => update("add", ty.constant(1), relaxed),
             "dec" if ty == bits => update("sub", ty.constant(1), relaxed),
-            "cmpxchg" => Some(compare_exchange(operand(0)?, operand(1)?).0),
+            "cmpxchg" => Some(compare_exchange(operand(0)?, operand(1)?, true).0),
             "init" => Some(builder.store(operand(0)?, address)),
             "load" => Some(ordered(builder.load(ty, address))),
             "store" => Some(ordered(builder.store(operand(0)?, address))),
@@ -52,7 +53,8 @@ impl<'c> Definition<'_, 'c> {
             }
             "compare_exchange_strong" | "compare_exchange_weak" => {
                 let expected = *operands.first().filter(|value| value.ty().is_pointer())?;
-                let (seen, swapped) = compare_exchange(builder.load(ty, expected), operand(1)?);
+                let (seen, swapped) =
+                    compare_exchange(builder.load(ty, expected), operand(1)?, false);
                 builder.store(seen, expected);
                 Some(swapped)
             }

@@ -18,7 +18,7 @@ use anywarp_core::{
     CompileError, Diagnostic, Image, ImageJob, ImageKernel, MetalTarget, Signature, gpu_abi,
 };
 use anywarp_llvm::{AttributePlace, Context, Module, Value};
-use anywarp_simt::portable::{calls_of, copy_by_value_parameters};
+use anywarp_simt::portable::{calls_of, copy_by_value_parameters, overlay_arrays, private_bytes};
 use rustc_hash::FxHashSet;
 
 use self::entry::Entry;
@@ -94,6 +94,10 @@ fn lower<'c>(
             numbers::narrow_wide_products(module);
             module.function(&signature.symbol).inspect(|&it| copy_by_value_parameters(module, it));
             let kernel = gpu::simplify(module, signature, job)?;
+            // Sharing memory keeps arrays out of registers, so it is otherwise left until later.
+            if private_bytes(module, &kernel.instructions()) > PRIVATE_BYTES {
+                overlay_arrays(module, kernel);
+            }
             refusals::check(module, kernel, signature, gpu::check(module, kernel, &rules))?;
             let mut lowered = gpu::finish(module, kernel, &rules)?;
             lowered.warnings.extend(memory::fence_warning(module, kernel, target));
@@ -143,6 +147,7 @@ fn legalise<'c>(
     function: Value<'c>,
     target: MetalTarget,
 ) -> Result<u64, CompileError> {
+    overlay_arrays(module, function);
     builtins::remove_unreachable(module, function);
     memory::expand_copies(module, function);
     memory::split_aggregates(module, function);
