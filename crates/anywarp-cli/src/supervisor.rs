@@ -4,12 +4,14 @@
 //! that a signal handler would need, the C library's own data included. So the command does its
 //! work in a forked child, which tells its parent through a pipe what to say and to remove.
 
+use std::env;
 use std::ffi::{OsStr, c_int};
 use std::io::{self, PipeReader, PipeWriter, Read, Write};
+use std::os::fd::{AsRawFd, FromRawFd};
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::process::ExitStatusExt;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::Path;
-use std::process::{ExitCode, ExitStatus};
+use std::process::{Command, ExitCode, ExitStatus};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicI32, Ordering::SeqCst};
 
@@ -23,6 +25,11 @@ const TEMPORARY: u8 = b't';
 const COMMITTING: u8 = b'c';
 const FINISHED: u8 = b'f';
 
+/// Apple's frameworks, Metal among them, may not be used between `fork` and `exec`.
+const CHILD_STARTS_AFRESH: bool = cfg!(target_os = "macos");
+/// Tells such a child the descriptor of its pipe.
+const PIPE_VARIABLE: &str = "ANYWARP_SUPERVISOR_PIPE";
+
 /// Set in the child.
 static PARENT: OnceLock<PipeWriter> = OnceLock::new();
 /// Set in the parent, while the child is known to be there.
@@ -34,6 +41,10 @@ static CHILD: AtomicI32 = AtomicI32::new(0);
 ///
 /// The process must have no other thread.
 pub unsafe fn supervise(work: impl FnOnce() -> ExitCode) -> Result<ExitCode> {
+    // SAFETY: the caller's promise is passed on.
+    if let Some(parent) = unsafe { inherited_pipe() } {
+        return Ok(work_as_child(parent, work));
+    }
     let (notices, parent) = io::pipe().context("cannot create a pipe")?;
     // A caller that ignores its own children must not make us lose ours.
     set_handler(libc::SIGCHLD, libc::SIG_DFL);
@@ -42,17 +53,49 @@ pub unsafe fn supervise(work: impl FnOnce() -> ExitCode) -> Result<ExitCode> {
         -1 => Err(io::Error::last_os_error()).context("cannot start a process"),
         0 => {
             drop(notices);
-            PARENT.get_or_init(|| parent);
-            prepare_child();
-            let status = work();
-            // The user's code may call `exit` too, so a status alone proves nothing.
-            notify(FINISHED, b"");
-            Ok(status)
+            if CHILD_STARTS_AFRESH {
+                return Err(start_afresh(&parent)).context("cannot start this program again");
+            }
+            Ok(work_as_child(parent, work))
         }
         child => {
             drop(parent);
             watch(child, notices)
         }
+    }
+}
+
+fn work_as_child(parent: PipeWriter, work: impl FnOnce() -> ExitCode) -> ExitCode {
+    PARENT.get_or_init(|| parent);
+    prepare_child();
+    let status = work();
+    // The user's code may call `exit` too, so a status alone proves nothing.
+    notify(FINISHED, b"");
+    status
+}
+
+/// Returns only if it fails.
+fn start_afresh(parent: &PipeWriter) -> io::Error {
+    // SAFETY: this only lets an open descriptor outlive `exec`.
+    unsafe { libc::fcntl(parent.as_raw_fd(), libc::F_SETFD, 0) };
+    let (mut arguments, pipe) = (env::args_os(), parent.as_raw_fd().to_string());
+    let name = arguments.next().unwrap_or_default();
+    let start =
+        |program| Command::new(program).arg0(name).args(arguments).env(PIPE_VARIABLE, pipe).exec();
+    env::current_exe().map_or_else(|error| error, start)
+}
+
+/// # Safety
+///
+/// The process must have no other thread.
+unsafe fn inherited_pipe() -> Option<PipeWriter> {
+    let pipe = env::var(PIPE_VARIABLE).ok().filter(|_| CHILD_STARTS_AFRESH)?.parse().ok()?;
+    // SAFETY: no other thread reads the environment. Only `start_afresh` sets the variable, to a
+    // descriptor that nothing else in this process owns, and `fcntl` shows that it is open.
+    unsafe {
+        env::remove_var(PIPE_VARIABLE);
+        let is_open = libc::fcntl(pipe, libc::F_SETFD, libc::FD_CLOEXEC) == 0;
+        is_open.then(|| PipeWriter::from_raw_fd(pipe))
     }
 }
 
