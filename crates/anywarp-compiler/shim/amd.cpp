@@ -138,6 +138,7 @@ void acceptAmdBuiltins(CompilerInstance &compiler) {
   Preprocessor &preprocessor = compiler.getPreprocessor();
   // The preprocessor was made without it, so that AMDGPU's macros stay undefined.
   compiler.setAuxTarget(anyAmd().target.get());
+  preprocessor.getBuiltinInfo() = Builtin::Context();
   preprocessor.getBuiltinInfo().InitializeTarget(compiler.getTarget(), compiler.getAuxTarget());
   preprocessor.setTokenWatcher(
       [&compiler, declared = llvm::DenseSet<IdentifierInfo *>()](const Token &token) mutable {

@@ -45,7 +45,9 @@ pub(super) fn refuse_folded_integers(module: &Module<'_>) {
 fn is_lost(user: Value<'_>, poison: Value<'_>) -> bool {
     let ty = poison.ty();
     let is_start = user.is(Opcode::LLVMInsertElement) || user.is(Opcode::LLVMShuffleVector);
-    ty.int_bits().is_some() || ty.is_float() || (ty.is_vector() && !is_start)
+    // clang passes poison for the operands that some of AMD's built-ins leave out.
+    let is_left_out = user.callee().is_some_and(|it| it.name().starts_with("llvm.amdgcn."));
+    !is_left_out && (ty.int_bits().is_some() || ty.is_float() || (ty.is_vector() && !is_start))
 }
 
 /// Replaces inexact intrinsics and `frem` with `anywarp.math.*`.

@@ -5,9 +5,11 @@ mod atomics;
 mod builtins;
 mod entry;
 mod layout;
+mod math;
 mod native;
 mod processor;
 mod spaces;
+mod turns;
 mod warps;
 
 use anywarp_core::{
@@ -27,6 +29,7 @@ pub(super) fn compile(
     let (machine, context) = (processor::machine(target)?, Context::default());
     let unit = stages.run("read", "", || Module::parse(&context, &job.unit.bitcode, "unit"));
     let unit = unit.map_err(CompileError::internal)?;
+    stages.change("math", "", &unit, || math::choose(&unit, job, target))?;
     let image = Module::new(&context, "image");
     machine.adopt(&image);
     let (mut kernels, mut warnings) = (Vec::new(), Vec::new());
@@ -76,16 +79,21 @@ impl BackEnd<'_> {
             place: &target.processor(),
             private_bytes: processor::private_bytes(target),
             is_native: &native::is_for_amd,
-            has_independent_lanes: false,
+            // `turns` makes them so, or warns.
+            has_independent_lanes: true,
         };
-        let mut lowered = stages.change("simplify", &signature.name, module, || {
+        let block = job.facts.block.or(signature.required_block);
+        let lowered = stages.change("simplify", &signature.name, module, || {
             let kernel = gpu::simplify(module, signature, job)?;
             let mut refusals = gpu::check(module, kernel, &gpu);
             native::check(module, target, machine, &mut refusals);
             atomics::check(module, target, &mut refusals);
             refusals.into_result()?;
             builtins::lower_barrier_counts(module);
-            gpu::finish(module, kernel, &gpu)
+            let mut lowered = gpu::finish(module, kernel, &gpu)?;
+            let warnings = turns::run(module, &mut lowered, block, target)?;
+            lowered.warnings.extend(warnings);
+            Ok::<_, CompileError>(lowered)
         })?;
         let static_shared_bytes = builtins::pad_shared(module, lowered.static_shared_bytes);
         if static_shared_bytes > target.shared_bytes() {
@@ -97,15 +105,10 @@ impl BackEnd<'_> {
             );
             return Err(CompileError::limit(signature.location.clone(), message));
         }
-        if target.wave_lanes() == 64 {
-            let note = format!("note: on {}, warps also run in lockstep in pairs\n", gpu.place);
-            lowered.warnings.iter_mut().for_each(|warning| warning.detail += &note);
-        }
 
         let takes_hidden = stages.change("lower", &signature.name, module, || {
             module.strip_debug_info();
             let with_hidden = gpu::hidden::add_parameter(module, lowered.kernel);
-            let block = job.facts.block.or(signature.required_block);
             entry::make_kernel(module, with_hidden.unwrap_or(lowered.kernel), signature, block);
             entry::copy_arguments_in_callees(module);
             builtins::lower(module, target);

@@ -6,11 +6,13 @@ use anywarp_simt::portable::Refusals;
 use rustc_hash::FxHashMap;
 
 use super::entry::KERNEL_CONVENTION;
-use super::{all_instructions, processor};
+use super::{all_instructions, math, processor};
 use crate::shim;
 
 fn intrinsic(call: Value<'_>) -> Option<String> {
-    call.callee()?.intrinsic_name().filter(|name| name.starts_with("llvm.amdgcn."))
+    call.callee()?.intrinsic_name().filter(|name| {
+        name.starts_with("llvm.amdgcn.") || math::INTRINSICS.contains(&name.as_str())
+    })
 }
 
 /// Whether [`check`] decides on this call.
@@ -44,6 +46,9 @@ fn intrinsic_problem(name: &str, call: Value<'_>, target: AmdTarget) -> Option<S
     if name == "llvm.amdgcn.ballot" {
         return (call.ty().int_bits() < Some(lanes)).then(|| format!("a wave has {lanes} lanes"));
     }
+    if math::INTRINSICS.contains(&name) {
+        return None;
+    }
     let needed = shim::missing_amd_features(name, &target.processor());
     (!needed.is_empty()).then(|| format!("it needs `{needed}`"))
 }
@@ -67,6 +72,7 @@ fn assembly_problem<'c>(
     kernel.set_calling_convention(KERNEL_CONVENTION);
     let builder = Builder::at_end(context, kernel.append_block());
     let copy = builder.insert(call.clone_instruction());
+    copy.remove_metadata("srcloc");
     for (index, argument) in (0..).zip(call.arguments()) {
         if argument.literal_bits().is_none() {
             copy.set_operand(index, kernel.parameter(index));

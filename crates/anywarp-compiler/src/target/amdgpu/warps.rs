@@ -1,6 +1,7 @@
 //! Warps of 32 lanes on waves of 32 or 64. Each half of a wide wave is a warp of its own.
 //!
 //! The lanes that run an operation together are the ones that meet in it, so a mask only filters.
+//! `turns` handles the kernels in which that is not enough.
 
 use anywarp_core::AmdTarget;
 use anywarp_core::limits::WARP_LANES;
@@ -24,11 +25,14 @@ impl<'c> Wave<'_, '_, 'c> {
 
     /// The running lanes of the caller's warp whose `predicate` is true.
     pub fn ballot(&self, predicate: Value<'c>) -> Value<'c> {
-        let Intrinsics { module, builder } = self.amd;
-        let bits = module.context().int(self.target.wave_lanes());
-        let votes = builder.call(module.intrinsic("llvm.amdgcn.ballot", &[bits]), &[predicate]);
-        let own = builder.lshr(votes, builder.resize(self.first_lane(), bits));
-        builder.resize(own, module.context().int(WARP_LANES))
+        let (builder, votes) = (&self.amd.builder, self.votes(predicate));
+        let own = builder.lshr(votes, builder.resize(self.first_lane(), votes.ty()));
+        builder.resize(own, self.amd.module.context().int(WARP_LANES))
+    }
+
+    /// Whether `predicate` is true in some running lane of the whole wave.
+    pub fn any(&self, predicate: Value<'c>) -> Value<'c> {
+        self.amd.builder.is_non_zero(self.votes(predicate))
     }
 
     pub fn operate(&self, operation: WarpOp, arguments: &[Value<'c>]) -> Option<Value<'c>> {
@@ -38,12 +42,17 @@ impl<'c> Wave<'_, '_, 'c> {
                 self.amd.builder.and(self.ballot(predicate), mask)
             }
             (WarpOp::Shuffle(mode), &[_, value, n, width]) => {
-                let source = self.amd.builder.or(self.first_lane(), self.source(mode, n, width));
                 // Lanes that nobody reads may pass a value that was never set.
-                self.read_lane(self.amd.builder.freeze(value), source)
+                self.read_in_warp(self.amd.builder.freeze(value), self.source(mode, n, width))
             }
             _ => return None,
         })
+    }
+
+    fn votes(&self, predicate: Value<'c>) -> Value<'c> {
+        let Intrinsics { module, builder } = self.amd;
+        let bits = module.context().int(self.target.wave_lanes());
+        builder.call(module.intrinsic("llvm.amdgcn.ballot", &[bits]), &[predicate])
     }
 
     fn number(&self, value: u32) -> Value<'c> {
@@ -69,7 +78,7 @@ impl<'c> Wave<'_, '_, 'c> {
     }
 
     /// The lane of the warp that a shuffle reads, as docs/portable-ir.md defines it.
-    fn source(&self, mode: Shuffle, n: Value<'c>, width: Value<'c>) -> Value<'c> {
+    pub fn source(&self, mode: Shuffle, n: Value<'c>, width: Value<'c>) -> Value<'c> {
         let builder = &self.amd.builder;
         let (lane, last_lane) = (self.lane_in_warp(), self.number(WARP_LANES - 1));
         let n = builder.and(n, last_lane);
@@ -86,8 +95,9 @@ impl<'c> Wave<'_, '_, 'c> {
         }
     }
 
-    fn read_lane(&self, value: Value<'c>, source: Value<'c>) -> Value<'c> {
+    pub fn read_in_warp(&self, value: Value<'c>, lane: Value<'c>) -> Value<'c> {
         let Intrinsics { module, builder } = self.amd;
+        let source = builder.or(self.first_lane(), lane);
         if self.target.gfx >= FIRST_WITH_PERMUTE {
             return self.amd.call("ds.bpermute", &[builder.shl(source, self.number(2)), value]);
         }

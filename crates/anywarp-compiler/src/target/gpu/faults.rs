@@ -93,7 +93,7 @@ pub(super) fn frame_address<'c>(
 }
 
 /// Ends the thread before `at` if `condition` holds, after recording `site` if there is one.
-fn exit_if<'c>(
+pub(in crate::target) fn exit_if<'c>(
     module: &Module<'c>,
     at: Value<'c>,
     site: Option<u32>,

@@ -1,8 +1,7 @@
 //! Finds the barriers and warp operations at which lanes would have to wait for others that took
 //! another branch. Lanes in lockstep cannot.
 //!
-//! This is for warnings: it takes the usual ways of naming a warp, such as `threadIdx.x / 32`, to be
-//! the same in all its lanes.
+//! It takes the usual ways of naming a warp, such as `threadIdx.x / 32`, to be the same in all its lanes.
 
 use anywarp_core::CompileError;
 use anywarp_core::limits::WARP_LANES;
@@ -10,12 +9,23 @@ use anywarp_llvm::{IntTest, Module, Opcode, Value};
 use anywarp_simt::portable::{Builtin, Cfg, Refusals, Shuffle, WarpOp, is_per_thread};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-/// How a value differs between the lanes of a warp.
+/// Which threads share a program counter.
+#[derive(Clone, Copy)]
+pub(in crate::target) struct Lockstep {
+    /// Whether the lanes of a warp differ only in x.
+    pub rows_fill_warps: bool,
+    /// Whether two warps share one.
+    pub pairs_warps: bool,
+}
+
+/// How a value differs between threads.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 enum Spread {
     #[default]
     Same,
-    /// The thread's index, plus something that is the same.
+    /// The same in the lanes of a warp.
+    ByWarp,
+    /// The thread's index, plus something that is the same in its warp.
     Consecutive,
     Any,
 }
@@ -28,39 +38,47 @@ pub(super) fn warn<'c>(
     place: &str,
     warnings: &mut Refusals<'c>,
 ) -> Result<(), CompileError> {
-    for function in module.functions() {
-        if is_per_thread(function) || !function.instructions().into_iter().any(waits) {
-            continue;
-        }
-        (module.run_function_passes(function, "lower-switch,fix-irreducible", None))
-            .map_err(CompileError::internal)?;
-        for operation in across_branches(function) {
-            let message = format!(
-                "only some lanes of a warp may get here while the others go on to a like \
-                 operation; on {place} they do not wait for each other"
-            );
-            warnings.add(operation, message);
-        }
+    for operation in find(module, Lockstep { rows_fill_warps: true, pairs_warps: false })? {
+        let message = format!(
+            "only some lanes of a warp may get here while the others go on to a like operation; \
+             on {place} they do not wait for each other"
+        );
+        warnings.add(operation, message);
     }
     Ok(())
 }
 
-/// The operations of `function` at which only some of the lanes that must meet may arrive.
-fn across_branches(function: Value<'_>) -> Vec<Value<'_>> {
-    let cfg = Cfg::new(function);
-    let spreads = spreads(&cfg);
+/// The operations at which only some of the lanes that must meet may arrive.
+pub(in crate::target) fn find<'c>(
+    module: &Module<'c>,
+    lockstep: Lockstep,
+) -> Result<Vec<Value<'c>>, CompileError> {
     let mut found = Vec::new();
-    for (id, block) in cfg.blocks.iter().enumerate() {
-        if block.terminator().is_none_or(|branch| !spreads.contains_key(&branch)) {
-            continue;
+    for function in module.functions() {
+        if !is_per_thread(function) && function.instructions().into_iter().any(waits) {
+            (module.run_function_passes(function, "lower-switch,fix-irreducible", None))
+                .map_err(CompileError::internal)?;
+            found.extend(across_branches(&Cfg::new(function), lockstep));
         }
-        let sides = Vec::from_iter(cfg.successors[id].iter().map(|&to| next_stops(&cfg, id, to)));
+    }
+    Ok(found)
+}
+
+fn across_branches<'c>(cfg: &Cfg<'c>, lockstep: Lockstep) -> Vec<Value<'c>> {
+    let (spreads, mut found) = (spreads(cfg, lockstep), Vec::new());
+    for (id, block) in cfg.blocks.iter().enumerate() {
+        let Some(&spread) = block.terminator().and_then(|it| spreads.get(&it)) else { continue };
+        let is_parted =
+            |stop| spread > Spread::ByWarp || lockstep.pairs_warps && mask(stop).is_none();
+        let sides = Vec::from_iter(cfg.successors[id].iter().map(|&to| next_stops(cfg, id, to)));
         for (own, other) in sides.iter().flat_map(|own| sides.iter().map(move |other| (own, other)))
         {
             // A lane that skips an operation is the one that waits elsewhere.
             let skipped = own.iter().filter(|&stop| !stop.1 && !other.contains(stop));
-            let meets = |&&(stop, _): &&Stop<'_>| other.iter().any(|&it| must_meet(&cfg, stop, it));
-            found.extend(skipped.filter(meets).map(|&(stop, _)| stop));
+            let meets = |&stop: &Value<'c>| {
+                is_parted(stop) && other.iter().any(|&it| must_meet(cfg, stop, it))
+            };
+            found.extend(skipped.map(|&(stop, _)| stop).filter(meets));
         }
     }
     found
@@ -70,17 +88,28 @@ fn waits(instruction: Value<'_>) -> bool {
     Builtin::called_by(instruction).is_some_and(Builtin::synchronises)
 }
 
+/// `None` for a barrier.
+fn mask(operation: Value<'_>) -> Option<Value<'_>> {
+    matches!(Builtin::called_by(operation), Some(Builtin::Warp(_))).then(|| operation.operand(0))
+}
+
 fn must_meet<'c>(cfg: &Cfg<'c>, first: Value<'c>, (second, is_later): Stop<'c>) -> bool {
     if first.callee() != second.callee() {
         return false;
     }
-    if !matches!(Builtin::called_by(first), Some(Builtin::Warp(_))) {
-        return true;
+    let Some((own, other)) = mask(first).zip(mask(second)) else { return true };
+    // A vote names the lanes that are here together, and in a loop only those of one pass.
+    let is_vote = |mask| {
+        matches!(
+            Builtin::called_by(mask),
+            Some(Builtin::ActiveLanes | Builtin::Warp(WarpOp::Ballot))
+        )
+    };
+    let is_in_loop = || cfg.id(own.block()).is_some_and(|at| cfg.innermost_loop[at].is_some());
+    match own == other {
+        true => !(is_later && is_vote(own) && is_in_loop()),
+        false => !(is_vote(own) || is_vote(other) || own.is_constant() && other.is_constant()),
     }
-    // A mask that is made anew in each pass names only the lanes of that pass.
-    let mask = first.operand(0);
-    let is_in_loop = || cfg.id(mask.block()).is_some_and(|at| cfg.innermost_loop[at].is_some());
-    mask == second.operand(0) && !(is_later && mask.is_instruction() && is_in_loop())
 }
 
 /// The first operation on each path that starts with the edge from `branch` to `start`.
@@ -103,22 +132,28 @@ fn next_stops<'c>(cfg: &Cfg<'c>, branch: usize, start: usize) -> Vec<Stop<'c>> {
     stops
 }
 
-/// Leaves out the values, and the branches, that are the same in every lane.
-fn spreads<'c>(cfg: &Cfg<'c>) -> FxHashMap<Value<'c>, Spread> {
+/// Leaves out the values, and the branches, that are the same in every thread.
+fn spreads<'c>(cfg: &Cfg<'c>, lockstep: Lockstep) -> FxHashMap<Value<'c>, Spread> {
+    // The branches that decide which of its values a phi takes, or how many times.
+    let choosers = |id: usize| -> Vec<_> {
+        if cfg.loops.contains_key(&id) {
+            return cfg.exit_branches(id).map(|(_, branch)| branch).collect();
+        }
+        let above = (0..id).rev().find(|&above| cfg.dominates(above, id));
+        let predecessors =
+            cfg.predecessors[id].iter().copied().filter(|&it| cfg.successors[it].len() > 1);
+        above.into_iter().chain(predecessors).filter_map(|at| cfg.blocks[at].terminator()).collect()
+    };
     let mut known = FxHashMap::default();
     let mut is_settled = false;
     while !std::mem::replace(&mut is_settled, true) {
         for (id, block) in cfg.blocks.iter().enumerate() {
-            let chooser = || (0..id).rev().find(|&above| cfg.dominates(above, id));
-            let merges = !cfg.loops.contains_key(&id) && !block.phis().is_empty();
-            let branch = merges.then(chooser).flatten().and_then(|at| cfg.blocks[at].terminator());
-            let lanes_rejoin = branch.is_some_and(|branch| known.contains_key(&branch));
+            let branches = if block.phis().is_empty() { Vec::new() } else { choosers(id) };
             for instruction in block.instructions() {
                 let of = |value| known.get(&value).copied().unwrap_or_default();
-                let spread = match instruction.is(Opcode::LLVMPHI) && lanes_rejoin {
-                    true => Spread::Any,
-                    false => spread(instruction, of),
-                };
+                let chosen = branches.iter().filter(|_| instruction.is(Opcode::LLVMPHI));
+                let spread =
+                    chosen.map(|&it| of(it)).fold(spread(instruction, of, lockstep), Spread::max);
                 if spread > of(instruction) {
                     known.insert(instruction, spread);
                     is_settled = false;
@@ -129,28 +164,43 @@ fn spreads<'c>(cfg: &Cfg<'c>) -> FxHashMap<Value<'c>, Spread> {
     known
 }
 
-fn spread<'c>(instruction: Value<'c>, of: impl Fn(Value<'c>) -> Spread) -> Spread {
+fn spread<'c>(
+    instruction: Value<'c>,
+    of: impl Fn(Value<'c>) -> Spread,
+    lockstep: Lockstep,
+) -> Spread {
     use Opcode::*;
     let widest = instruction.operands().into_iter().map(&of).max().unwrap_or_default();
     let lanes = u64::from(WARP_LANES);
     let constant = || instruction.operand(1).as_u64();
     let is_whole_warps =
         |bias: u64| constant().is_some_and(|it| it.wrapping_add(bias) % lanes == 0);
+    let by_warp = |operand| of(instruction.operand(operand)).max(Spread::ByWarp);
     match (Builtin::called_by(instruction), instruction.opcode()) {
         (Some(Builtin::ThreadId(0) | Builtin::LaneId), _) => Spread::Consecutive,
-        (Some(Builtin::Warp(WarpOp::Ballot)), _) => of(instruction.operand(0)),
-        (Some(Builtin::Warp(WarpOp::Shuffle(Shuffle::Index))), _) => of(instruction.operand(2)),
-        (Some(Builtin::BarrierCount | Builtin::ActiveLanes), _) => Spread::Same,
+        (Some(Builtin::ThreadId(_)), _) if lockstep.rows_fill_warps => Spread::ByWarp,
+        (Some(Builtin::ThreadId(_)), _) => Spread::Any,
+        (Some(Builtin::Warp(WarpOp::Ballot)), _) => by_warp(0),
+        (Some(Builtin::Warp(WarpOp::Shuffle(Shuffle::Index))), _)
+            if instruction.operand(3).as_u64() == Some(lanes) =>
+        {
+            by_warp(2)
+        }
+        (Some(Builtin::ActiveLanes), _) => Spread::ByWarp,
+        (Some(Builtin::BarrierCount), _) => Spread::Same,
         (_, Some(LLVMAtomicRMW | LLVMAtomicCmpXchg | LLVMAlloca)) => Spread::Any,
+        _ if instruction.callee().is_some_and(|callee| !callee.is_declaration()) => Spread::Any,
         _ if widest != Spread::Consecutive => widest,
         (_, Some(LLVMAdd | LLVMOr | LLVMZExt | LLVMSExt | LLVMTrunc | LLVMPHI | LLVMFreeze)) => {
             widest
         }
-        (_, Some(LLVMLShr | LLVMAShr)) if constant() >= Some(lanes.ilog2().into()) => Spread::Same,
-        (_, Some(LLVMUDiv | LLVMSDiv | LLVMAnd)) if is_whole_warps(0) => Spread::Same,
+        (_, Some(LLVMLShr | LLVMAShr)) if constant() >= Some(lanes.ilog2().into()) => {
+            Spread::ByWarp
+        }
+        (_, Some(LLVMUDiv | LLVMSDiv | LLVMAnd)) if is_whole_warps(0) => Spread::ByWarp,
         (_, Some(LLVMICmp)) => match instruction.int_test() {
-            IntTest::LLVMIntULT | IntTest::LLVMIntSLT if is_whole_warps(0) => Spread::Same,
-            IntTest::LLVMIntUGT | IntTest::LLVMIntSGT if is_whole_warps(1) => Spread::Same,
+            IntTest::LLVMIntULT | IntTest::LLVMIntSLT if is_whole_warps(0) => Spread::ByWarp,
+            IntTest::LLVMIntUGT | IntTest::LLVMIntSGT if is_whole_warps(1) => Spread::ByWarp,
             _ => Spread::Any,
         },
         _ => Spread::Any,

@@ -10,15 +10,15 @@
 
 mod faults;
 pub(super) mod hidden;
-mod meetings;
+pub(super) mod meetings;
 
 use anywarp_core::{CompileError, Diagnostic, FaultSite, ImageJob, Severity, Signature};
-use anywarp_llvm::{AttributePlace, Module, Opcode, Value};
+use anywarp_llvm::{AttributePlace, Block, Module, Opcode, Value};
 use anywarp_simt::portable::{
     Cfg, Refusals, Rules, inline, is_per_thread, is_plain_access, is_shared_variable, waiting_loops,
 };
 
-pub(super) use self::faults::EXIT;
+pub(super) use self::faults::{EXIT, exit_if};
 use crate::passes::select_kernel::explain_undefined;
 use crate::stages::Stages;
 
@@ -43,6 +43,8 @@ pub(super) struct Lowered<'c> {
     /// The variables' sizes, each padded to its alignment.
     pub static_shared_bytes: u64,
     pub warnings: Vec<Diagnostic>,
+    /// For each loop that waits for another thread, a block that every pass runs, and where it is.
+    pub waits: Vec<(Block<'c>, Diagnostic)>,
 }
 
 pub(super) fn lower<'c>(
@@ -113,9 +115,16 @@ pub(super) fn finish<'c>(
     }
     let warn = |diagnostic| Diagnostic { severity: Severity::Warning, ..diagnostic };
     let warnings = warnings.into_diagnostics().into_iter().map(warn).collect();
+    let locate = |wait: &Wait<'c>| {
+        let mut place = Refusals::new(kernel);
+        place.add(wait.source, "this loop waits for another thread".into());
+        Some((wait.start.block(), place.into_diagnostics().pop()?))
+    };
+    let located = waits.iter().filter_map(locate).collect();
     let fault_sites = faults::run(module, &waits);
     hidden::pass_down(module, kernel);
-    Ok(Lowered { kernel, fault_sites, static_shared_bytes: static_shared_bytes(module), warnings })
+    let static_shared_bytes = static_shared_bytes(module);
+    Ok(Lowered { kernel, fault_sites, static_shared_bytes, warnings, waits: located })
 }
 
 /// A loop of the user's that waits for another thread.
