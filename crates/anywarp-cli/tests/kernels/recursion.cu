@@ -16,6 +16,7 @@
 //     65 83 143 199 31 36 77 95 161 217
 //
 // run: --kernel deep --grid 1 --block 1 -- 1000 zeros:1
+// skip: amd: HIP gives a thread at most 16 KiB of stack
 // expect: out = 1000
 //
 // run: --kernel deep --grid 1 --block 1 -- 2000000000 zeros:1

@@ -1,6 +1,7 @@
 // Calls that follow each other share their arrays, so these fit the limit of 512 KiB. Arrays that
 // are in use together do not share.
 //
+// skip: amd: a thread has 128 to 256 KiB of private memory
 // run: --kernel four_calls --grid 1 --block 3 -- 50000 zeros:3
 // expect: out = 10 20 30
 //

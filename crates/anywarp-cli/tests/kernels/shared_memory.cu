@@ -5,6 +5,7 @@
 // expect: out = 3081420 3242700 3403980 3565260 3726540 3887820
 //
 // run: --kernel large --grid 1 --block 4 --shared 200000 -- 50000 zeros:4
+// skip: amd: it has 64 KiB of shared memory
 // skip: metal: it has 32 KiB of shared memory
 // expect: out = 49996..49999
 //

@@ -23,7 +23,7 @@ __global__ void portable(int *out)
 {
     if (__anywarp_target_is(__ANYWARP_NVIDIA, 0))
         out[threadIdx.x] = on_nvidia();
-    else if (__anywarp_target_is(__ANYWARP_CPU, 0))
+    else if (__anywarp_target_is(__ANYWARP_CPU, 0) || __anywarp_target_is(__ANYWARP_AMD, 0))
         out[threadIdx.x] = 10 + threadIdx.x;
 }
 
