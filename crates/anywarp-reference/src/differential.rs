@@ -110,6 +110,7 @@ pub fn difference(case: &Case, expected: &Outputs, actual: &Outputs) -> Option<S
 pub struct Tester {
     compiler: PathBuf,
     cache: PathBuf,
+    device: String,
     front_end: Option<FrontEnd>,
     devices: HashMap<(CpuLevel, Image), Device>,
 }
@@ -117,7 +118,12 @@ pub struct Tester {
 impl Tester {
     /// Takes the paths of `anywarp-compiler` and of a cache directory.
     pub fn new(compiler: PathBuf, cache: PathBuf) -> Self {
-        Self { compiler, cache, front_end: None, devices: HashMap::new() }
+        Self { compiler, cache, device: "cpu".into(), front_end: None, devices: HashMap::new() }
+    }
+
+    /// Runs the images on this device. A GPU ignores each case's CPU level.
+    pub fn on_device(self, device: String) -> Self {
+        Self { device, ..self }
     }
 
     /// Compares each of `images` with the reference, and tells `entering` of each stage first.
@@ -149,8 +155,10 @@ impl Tester {
         entering(Stage::FrontEnd);
         let unit = self.unit(case).map_err(|message| Failure::new(Stage::FrontEnd, message))?;
         entering(Stage::Reference);
+        let fuses = self.device != "cpu" || case.cpu_level.has_fused_multiply_add();
         let run = |schedule| {
-            interpret(case, &unit, schedule).map_err(|error| Failure::new(Stage::Reference, error))
+            interpret(case, &unit, fuses, schedule)
+                .map_err(|error| Failure::new(Stage::Reference, error))
         };
         let (first, second) = (run(SCHEDULES[0])?, run(SCHEDULES[1])?);
         difference(case, &first, &second).map_or(Ok(first), |difference| {
@@ -203,7 +211,7 @@ impl Tester {
             .threads(2);
         let key = (case.cpu_level, image);
         let open = self.devices.get(&key).cloned();
-        let device = open.map_or_else(|| Device::open_with("cpu", &options), Ok)?;
+        let device = open.map_or_else(|| Device::open_with(&self.device, &options), Ok)?;
         self.devices.insert(key, device.clone());
         let kernel = device.load(Source::new(case.language, &*case.source))?.kernel(KERNEL)?;
         let executor::Launch { grid, block, dimensions, dynamic_shared_bytes } = case.launch;
@@ -215,8 +223,12 @@ impl Tester {
     }
 }
 
-fn interpret(case: &Case, unit: &Unit, schedule: Schedule) -> Result<Outputs, executor::Error> {
-    let fuse_multiply_add = case.cpu_level.has_fused_multiply_add();
+fn interpret(
+    case: &Case,
+    unit: &Unit,
+    fuse_multiply_add: bool,
+    schedule: Schedule,
+) -> Result<Outputs, executor::Error> {
     let semantics = Semantics { fuse_multiply_add, refuse_signed_overflow: true };
     let argument = |input: &Input| match input.form {
         Form::Buffer(_) => Argument::Buffer(input.bytes.clone()),

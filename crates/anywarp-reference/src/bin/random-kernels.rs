@@ -31,6 +31,9 @@ struct Arguments {
     /// The first seed
     #[arg(long, value_name = "SEED", default_value_t = 0)]
     first: u64,
+    /// Where anywarp runs the kernels
+    #[arg(long, default_value = "cpu")]
+    device: String,
     /// Print one seed's source and launch, and run nothing
     #[arg(long, value_name = "SEED")]
     print: Option<u64>,
@@ -78,7 +81,7 @@ fn run(arguments: Arguments) -> Result<bool> {
     let program = std::env::current_exe()?;
     let compiler = find_compiler(&program)?;
     if let Some(cache) = arguments.worker {
-        let mut tester = Tester::new(compiler, cache);
+        let mut tester = Tester::new(compiler, cache).on_device(arguments.device);
         worker::serve(&mut tester, &mut io::stdin().lock(), &mut io::stdout().lock())?;
         return Ok(true);
     }
@@ -114,7 +117,7 @@ struct Run {
 impl Run {
     fn worker(&self) -> Worker {
         let mut command = Command::new(&self.program);
-        command.arg("--worker").arg(self.cache.path());
+        command.arg("--worker").arg(self.cache.path()).args(["--device", &self.arguments.device]);
         Worker::new(command, Duration::from_secs(self.arguments.timeout))
     }
 

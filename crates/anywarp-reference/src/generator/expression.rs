@@ -210,7 +210,8 @@ impl Generator {
             ),
             5 => format!("(-{left})"),
             6 if self.has(Feature::Math) => {
-                format!("{}{suffix}({left})", self.random.pick(["exp", "log", "sin", "tanh"]))
+                // GPUs have an `exp` of their own, which the reference cannot match bit for bit.
+                format!("{}{suffix}({left})", self.random.pick(["expm1", "log", "sin", "tanh"]))
             }
             _ => format!("({left} {} {})", self.random.pick(['+', '-', '*', '/']), right()),
         }
