@@ -18,6 +18,9 @@ pub(in crate::target::metal) fn narrow_wide_products(module: &Module<'_>) {
 fn high_product(cut: Value<'_>) -> Option<(bool, [Value<'_>; 2])> {
     let shift =
         (cut.is(Opcode::LLVMTrunc) && cut.ty().int_bits()? <= 64).then(|| cut.operand(0))?;
+    // The guard that defines a long shift has not been folded yet.
+    let is_guard = shift.is(Opcode::LLVMSelect) && shift.operand(0).as_u64() == Some(1);
+    let shift = if is_guard { shift.operand(1) } else { shift };
     let is_half = (shift.is(Opcode::LLVMLShr) || shift.is(Opcode::LLVMAShr))
         && shift.ty().int_bits() == Some(128)
         && shift.operand(1).literal_bits() == Some(64);
