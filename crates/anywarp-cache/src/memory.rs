@@ -1,12 +1,12 @@
 //! The memory tier, which also makes threads that miss together build once.
 
 use std::collections::{BTreeMap, HashMap};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use anywarp_core::Digest;
 use serde::Serialize;
 
-use crate::Built;
+use crate::{Built, lock};
 
 /// The most that is kept of each kind of entry. docs/cache.md states it.
 const MOST_BYTES: usize = 16 << 20;
@@ -79,6 +79,26 @@ impl<T: Clone> Memory<T> {
         }
         result.map(|it| it.built.value)
     }
+
+    /// `None` also while the value is being built.
+    pub fn get(&self, key: Digest) -> Option<T> {
+        let mut table = lock(&self.table);
+        let slot = table.entries.contains_key(&key).then(|| table.touch(key))?;
+        slot.try_lock().ok()?.clone()
+    }
+
+    /// Keeps the value unless another thread is building one, and returns it.
+    pub fn offer(&self, key: Digest, Weighed { built, bytes }: Weighed<T>) -> T {
+        if built.keep {
+            let mut table = lock(&self.table);
+            let slot = table.touch(key);
+            if let Ok(mut held) = slot.try_lock() {
+                *held = Some(built.value.clone());
+                table.reweigh(key, bytes);
+            }
+        }
+        built.value
+    }
 }
 
 impl<T> Table<T> {
@@ -110,9 +130,4 @@ impl<T> Table<T> {
             self.bytes -= entry.bytes;
         }
     }
-}
-
-/// A slot and the table are whole between statements, so poison means nothing.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -132,7 +132,7 @@ pub struct Manifest {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Dependency {
-    /// An absolute path.
+    /// Absolute, or relative to the working directory of whichever job asks for the unit.
     pub path: OsString,
     pub observed: Observed,
 }
@@ -144,4 +144,7 @@ pub enum Observed {
     Directory,
     /// A file whose bytes, as the front end read them, had this [`Digest::of_bytes`].
     File(Digest),
+    /// The very file or directory that the dependency at this earlier position is, as through a link.
+    /// `#pragma once` tells that from a copy.
+    SameAs(usize),
 }

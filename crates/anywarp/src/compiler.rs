@@ -1,82 +1,84 @@
-//! The dispatcher: job to key, key to cache, and a miss to the compiler process.
+//! The dispatcher: job to key, key to cache, and a miss to a compiler process.
+
+mod engine;
+mod workers;
 
 use std::fmt;
-use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex, OnceLock};
-use std::time::{Duration, Instant};
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
-use anywarp_cache::{Alias, Built};
-use anywarp_core::protocol::{self, Request, Response};
+pub(crate) use anywarp_cache::Reach;
+use anywarp_cache::{Alias, Built, Parse};
+use anywarp_core::protocol::{Request, Response};
 use anywarp_core::{CpuLevel, Digest, Domain, Image, ImageJob, Library, UnitJob};
-use anywarp_runtime::Origin;
 use serde::Serialize;
+use serde::de::DeserializeOwned;
 
-use crate::child::{Installation, Process};
-use crate::options::Setting;
-use crate::vendor::Vendors;
-use crate::{Error, ErrorKind, Links, Options, Program, Result, Source, lock};
+use crate::{Error, ErrorKind, Links, Options, Program, Result, Source};
+pub(crate) use engine::wrong_answer;
+use engine::{Engine, digest};
+use workers::Workers;
 
-/// Builds source through the cache, with no device. Clones share one cache and one
-/// `anywarp-compiler` process, which starts at the first miss and ends with the last clone.
+/// Builds source through the cache, with no device. Clones share one cache and one pool of
+/// `anywarp-compiler` processes, which start at misses and end with the last clone. Threads may
+/// compile side by side, and those that need the same code cause one compile.
 #[derive(Clone)]
 pub struct Compiler(Arc<Shared>);
 
 struct Shared {
-    origin: Origin,
-    cache: anywarp_cache::Cache,
+    /// Background work holds only this, and so keeps nothing else alive.
+    engine: Arc<Engine>,
     host_level: Option<CpuLevel>,
-    configured_path: Option<Setting>,
-    time_limit: Duration,
-    installation: OnceLock<Installation>,
-    process: Mutex<Option<Process>>,
-    compilations: AtomicU64,
-    vendors: Vendors,
+    tasks: Workers,
+    background: Workers,
 }
 
 impl Compiler {
     /// Checks the options. Nothing is read or started yet.
     pub fn new(options: &Options) -> Result<Self> {
+        let jobs = options.resolve_compile_jobs()?;
         Ok(Self(Arc::new(Shared {
-            origin: Origin::here(),
-            cache: anywarp_cache::Cache::new(options.resolve_cache_directory()),
+            engine: Arc::new(Engine::new(options, jobs)?),
             host_level: options.resolve_cpu_level()?,
-            configured_path: options.resolve_compiler(),
-            time_limit: options.resolve_compile_time_limit(),
-            installation: OnceLock::new(),
-            process: Mutex::new(None),
-            compilations: AtomicU64::new(0),
-            vendors: Vendors::default(),
+            tasks: Workers::new("anywarp-task", jobs),
+            background: Workers::new("anywarp-background", NonZeroUsize::MIN),
         })))
     }
 
     /// Parses and checks a source just as it is, or finds the result in the cache.
     pub(crate) fn build_unit(&self, mut source: Source) -> Result<Program> {
         let (own_key, host_symbols) = (source.key.take(), source.links.addresses());
-        let job = self.unit_job(source)?;
+        let (job, way) = self.linked_job(source)?;
         let (name, domain) = (job.path.display().to_string(), job.domain);
-        let links = own_key.as_ref().map(|_| digest(&job.links)).transpose()?;
-        let request = Request::Unit(job);
-        let key = self.key(&request)?;
-        let unit = self.0.cache.unit(key, || match self.compile(&request)? {
-            Built { value: Response::Unit(unit, manifest), keep } => {
-                Ok(Built { value: (unit, manifest), keep })
-            }
-            _ => Err(wrong_answer()),
-        })?;
-        if let Some((own_key, links)) = own_key.zip(links) {
-            let alias = Alias { unit: key, domain, links, name: name.clone() };
-            self.0.cache.set_alias(self.own_key(&own_key)?, &alias);
+        let (links, directory) = (digest(&job.links)?, PathBuf::from(&job.working_directory));
+        let key = digest(&(way, links))?;
+        let parse = Parse { key, way, directory: &directory };
+        let unit =
+            self.0.engine.cache.unit(parse, || match self.compile(&Request::Unit(job))? {
+                Built { value: Response::Unit(unit, manifest), keep } => {
+                    Ok(Built { value: (unit, manifest), keep })
+                }
+                _ => Err(wrong_answer()),
+            })?;
+        if let Some(own_key) = own_key {
+            let alias = Alias { unit: key, way, domain, links, name: name.clone() };
+            self.0.engine.cache.set_alias(self.own_key(&own_key)?, &alias);
         }
         Ok(Program::new(self.clone(), unit, name, host_symbols))
     }
 
     /// The program that was last built from a source with this [`Source::key`], so that you need
     /// not generate that source again. It is `None` unless that source had equal `links`, the files
-    /// that it included are unchanged, and the compiler is the same.
+    /// that it included are unchanged, and the compiler is the same. Relative paths to those files
+    /// start from the present working directory.
     pub fn lookup(&self, key: impl AsRef<[u8]>, links: &Links) -> Result<Option<Program>> {
-        let Some(alias) = self.0.cache.alias(self.own_key(key.as_ref())?) else { return Ok(None) };
-        let Ok(unit) = self.0.cache.unit(alias.unit, || Err(())) else { return Ok(None) };
-        let resolved = match self.resolve(links, alias.domain) {
+        let cache = &self.0.engine.cache;
+        let Some(alias) = cache.alias(self.own_key(key.as_ref())?) else { return Ok(None) };
+        let parse = Parse { key: alias.unit, way: alias.way, directory: Path::new(".") };
+        let Some(unit) = cache.stored_unit(parse) else { return Ok(None) };
+        let resolved = match self.resolve(links, alias.domain, alias.way) {
             // They are for the other of the host and the device, so they are not the same links.
             Err(error)
                 if matches!(error.kind(), ErrorKind::Unsupported | ErrorKind::InvalidOption) =>
@@ -89,14 +91,20 @@ impl Compiler {
         Ok((digest(&resolved)? == alias.links).then(program))
     }
 
-    /// How many jobs have missed the cache and gone to the compiler process. A source is one job,
-    /// and so is each library and each variant of a kernel. It is 0 while all have been hits.
+    /// How many jobs have missed the cache and gone to a compiler process, but for those in the
+    /// background. A source is one job, and so is each library and each variant of a kernel. It is 0
+    /// while all have been hits.
     pub fn compilations(&self) -> u64 {
-        self.0.compilations.load(Ordering::Relaxed)
+        self.0.engine.foreground.compilations.load(Ordering::Relaxed)
+    }
+
+    /// How many jobs automatic specialisation has sent to a compiler process, while launches went on.
+    pub fn background_compilations(&self) -> u64 {
+        self.0.engine.background.compilations.load(Ordering::Relaxed)
     }
 
     pub(crate) fn is_installed(&self) -> bool {
-        self.installation().is_ok()
+        self.0.engine.installation().is_ok()
     }
 
     pub(crate) fn host_level(&self) -> Option<CpuLevel> {
@@ -104,118 +112,125 @@ impl Compiler {
     }
 
     pub(crate) fn unit_job(&self, source: Source) -> Result<UnitJob> {
-        let links = self.resolve(&source.links, source.domain())?;
-        source.into_job(links)
+        Ok(self.linked_job(source)?.0)
     }
 
-    /// `job` has no runtime library, which is fetched only on a miss.
-    pub(crate) fn image(&self, job: ImageJob) -> Result<Arc<Image>> {
-        let request = Request::Image(self.with_vendor_files(job)?);
-        self.0.cache.image(self.key(&request)?, || {
-            let Request::Image(job) = request else { return Err(wrong_answer()) };
-            match self.compile(&Request::Image(self.with_runtime(job)?))? {
-                Built { value: Response::Image(image), keep } => Ok(Built { value: image, keep }),
-                _ => Err(wrong_answer()),
-            }
-        })
+    /// `job` has no runtime library, which is fetched only on a miss, and no vendor files.
+    pub(crate) fn image(&self, mut job: ImageJob) -> Result<Arc<Image>> {
+        let engine = &self.0.engine;
+        let key = engine.image_key(&mut job)?;
+        engine.cache.image(key, &job, || engine.compile_image(job.clone(), &engine.foreground))
+    }
+
+    /// Like [`image`](Self::image), but neither compiles nor waits for whoever does.
+    pub(crate) fn cached_image(
+        &self,
+        mut job: ImageJob,
+        reach: Reach,
+    ) -> Result<Option<Arc<Image>>> {
+        let key = self.0.engine.image_key(&mut job)?;
+        Ok(self.0.engine.cache.stored_image(key, &job, reach))
+    }
+
+    /// Queues a job for a process of low priority, which nothing ever waits for. `done` runs on
+    /// another thread. It is dropped instead if the job cannot be queued, or is still queued when the
+    /// last clone of this compiler goes; so it should hold no clone.
+    pub(crate) fn image_in_background(
+        &self,
+        mut job: ImageJob,
+        done: impl FnOnce(Result<Arc<Image>>) + Send + 'static,
+    ) {
+        let engine = Arc::clone(&self.0.engine);
+        let work = move || {
+            done(engine.image_key(&mut job).and_then(|key| {
+                engine.cache.background_image(key, || engine.compile_image(job, &engine.background))
+            }));
+        };
+        if let Err(error) = self.check_process().and_then(|()| self.0.background.add(work)) {
+            tracing::debug!(%error, "cannot compile in the background");
+        }
+    }
+
+    /// Runs work that may compile, on one of as many threads as the pool has places.
+    pub(crate) fn on_worker(&self, work: impl FnOnce() + Send + 'static) -> Result<()> {
+        self.check_process()?;
+        self.0.tasks.add(work)
+    }
+
+    /// The key of what is remembered about `subject` under this compiler.
+    pub(crate) fn record_key(&self, subject: &impl Serialize) -> Result<Digest> {
+        self.0.engine.key("record", subject)
+    }
+
+    /// Reads the disk each time.
+    pub(crate) fn record<T: DeserializeOwned>(&self, key: Digest) -> Option<T> {
+        self.check_process().ok().and_then(|()| self.0.engine.cache.record(key))
+    }
+
+    /// Replaces the record on this machine's disk, if that can be written.
+    pub(crate) fn set_record(&self, key: Digest, value: &impl Serialize) {
+        if self.check_process().is_ok() {
+            self.0.engine.cache.set_record(key, value);
+        }
     }
 
     pub(crate) fn with_vendor_files(&self, job: ImageJob) -> Result<ImageJob> {
-        Ok(ImageJob { vendor: self.0.vendors.files(job.target, job.emit)?, ..job })
+        Ok(ImageJob { vendor: self.0.engine.vendors.files(job.target, job.emit)?, ..job })
     }
 
     pub(crate) fn with_runtime(&self, job: ImageJob) -> Result<ImageJob> {
-        if !job.unit.uses_runtime(&job.kernels) {
-            return Ok(job);
-        }
-        let request = Request::Runtime(job.target);
-        let runtime =
-            self.0.cache.runtime(self.key(&request)?, || match self.compile(&request)? {
-                Built { value: Response::Library(value, _), keep } => Ok(Built { value, keep }),
-                _ => Err(wrong_answer()),
-            })?;
-        Ok(ImageJob { runtime: Some(Library::clone(&runtime)), ..job })
+        self.0.engine.with_runtime(job, &self.0.engine.foreground)
     }
 
-    fn resolve(&self, links: &Links, domain: Domain) -> Result<anywarp_core::Links> {
+    /// Past the cache.
+    pub(crate) fn compile(&self, request: &Request) -> Result<Built<Response>> {
+        self.0.engine.compile(request, &self.0.engine.foreground)
+    }
+
+    /// Comes before taking any lock: in a forked child, a thread that is gone may hold it.
+    pub(crate) fn check_process(&self) -> Result<()> {
+        self.0.engine.origin.check().map_err(Error::from_runtime)
+    }
+
+    /// Also gives the key of the job without its links, which names its way.
+    fn linked_job(&self, mut source: Source) -> Result<(UnitJob, Digest)> {
+        let links = std::mem::take(&mut source.links);
+        let mut job = source.into_job(Default::default())?;
+        let way = self.0.engine.parse_key("unit", &mut job)?;
+        job.links = self.resolve(&links, job.domain, way)?;
+        Ok((job, way))
+    }
+
+    fn resolve(&self, links: &Links, domain: Domain, way: Digest) -> Result<anywarp_core::Links> {
         links.resolve(domain, |source| {
-            let request = Request::Library(source.library_job(domain)?);
-            let parse = || match self.compile(&request)? {
+            let mut job = source.library_job(domain)?;
+            let key = self.0.engine.parse_key("library", &mut job)?;
+            let directory = &PathBuf::from(&job.working_directory);
+            let build = || match self.compile(&Request::Library(job))? {
                 Built { value: Response::Library(library, manifest), keep } => {
                     Ok(Built { value: (library, manifest), keep })
                 }
                 _ => Err(wrong_answer()),
             };
-            Ok(Library::clone(&*self.0.cache.library(self.key(&request)?, parse)?))
+            let library = self.0.engine.cache.library(Parse { key, way, directory }, build)?;
+            Ok(Library::clone(&library))
         })
     }
 
-    /// Comes before taking any lock: in a forked child, a thread that is gone may hold it.
-    pub(crate) fn check_process(&self) -> Result<()> {
-        self.0.origin.check().map_err(Error::from_runtime)
-    }
-
-    fn key(&self, job: &impl Serialize) -> Result<Digest> {
-        self.check_process()?;
-        let identity = self.installation()?.identity;
-        digest(&(protocol::Greeting::current(), identity, job))
-    }
-
-    /// The text keeps it apart from every request, which starts with a small number.
     fn own_key(&self, key: &[u8]) -> Result<Digest> {
-        self.key(&("a key that an embedder has chosen", key))
-    }
-
-    fn installation(&self) -> Result<&Installation> {
-        if let Some(installation) = self.0.installation.get() {
-            return Ok(installation);
-        }
-        let found = Installation::find(self.0.configured_path.as_ref())?;
-        Ok(self.0.installation.get_or_init(|| found))
-    }
-
-    pub(crate) fn compile(&self, request: &Request) -> Result<Built<Response>> {
-        let mut slot = lock(&self.0.process);
-        let started = Instant::now();
-        self.0.compilations.fetch_add(1, Ordering::Relaxed);
-        // The process goes back only after an answer, so the job after a failure gets a new one.
-        let mut process = match slot.take().and_then(Process::if_running) {
-            Some(process) => process,
-            None => Process::start(self.installation()?, self.0.time_limit)?,
-        };
-        let response = process.ask(request)?;
-        let keep = process.matches_identity();
-        *slot = Some(process);
-        tracing::info!(job = %describe(request), elapsed = ?started.elapsed(), "compiled");
-        match response {
-            Response::Failed(error) => Err(Error::from_compiler(&error)),
-            value => Ok(Built { value, keep }),
-        }
+        self.0.engine.key("an embedder's key", &key)
     }
 }
 
-fn digest(value: &impl Serialize) -> Result<Digest> {
-    Digest::of_value(value).map_err(|error| {
-        Error::new(ErrorKind::Internal, format!("cannot derive a cache key: {error}"))
-    })
-}
-
-fn describe(request: &Request) -> String {
-    match request {
-        Request::Unit(job) => job.path.display().to_string(),
-        Request::Image(job) => {
-            let kernels = job.kernels.iter().filter_map(|&at| job.unit.entry(at));
-            let names: Vec<_> = kernels.map(|kernel| kernel.name.as_str()).collect();
-            format!("{} for {} with {:?}", names.join(", "), job.target, job.facts)
+impl Drop for Shared {
+    fn drop(&mut self) {
+        if self.engine.origin.check().is_ok() {
+            self.background.cancel();
+            self.engine.background.pool.close();
+            self.engine.foreground.pool.close();
+            self.engine.cache.leave_ways();
         }
-        Request::Library(job) => job.path.display().to_string(),
-        Request::Runtime(target) => format!("the device runtime library for {target}"),
-        Request::Reflect { request, .. } => describe(request),
     }
-}
-
-pub(crate) fn wrong_answer() -> Error {
-    Error::new(ErrorKind::Compiler, "anywarp-compiler answered a different kind of job")
 }
 
 impl fmt::Debug for Compiler {

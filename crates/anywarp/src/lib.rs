@@ -59,6 +59,7 @@ mod signature;
 mod source;
 mod stream;
 mod target;
+mod task;
 mod teardown;
 mod variant;
 mod vendor;
@@ -89,6 +90,7 @@ pub use signature::{Field, Global, Parameter, Signature, Type};
 pub use source::Source;
 pub use stream::{Download, Event, Stream};
 pub use target::{Emit, Target};
+pub use task::Task;
 pub use variant::{Assumptions, Specialize, Variant, VariantState};
 
 /// Every value that this crate guards is whole between statements, so poison means nothing.

@@ -10,6 +10,7 @@ use std::time::Duration;
 use anywarp_core::runtime::Sizes;
 use anywarp_core::{CpuLevel, limits};
 
+use crate::cache::CacheOptions;
 use crate::output::Sink;
 use crate::{Error, ErrorKind, Printed, Result, Specialize};
 
@@ -26,9 +27,10 @@ const COMPILE_TIME_LIMIT: Duration = Duration::from_secs(600);
 #[must_use]
 pub struct Options {
     threads: Option<usize>,
-    cache_directory: Option<PathBuf>,
+    pub(crate) cache: CacheOptions,
     compiler: Option<PathBuf>,
     compile_time_limit: Option<Duration>,
+    compile_jobs: Option<usize>,
     cpu_level: Option<String>,
     specialize: Option<Specialize>,
     heap_bytes: Option<usize>,
@@ -49,12 +51,6 @@ impl Options {
         Self { threads: Some(threads), ..self }
     }
 
-    /// Where compiled code is kept (`ANYWARP_CACHE_DIR`). The default is `anywarp` in the user's
-    /// cache directory.
-    pub fn cache_directory(self, directory: impl Into<PathBuf>) -> Self {
-        Self { cache_directory: Some(directory.into()), ..self }
-    }
-
     /// The path of `anywarp-compiler` (`ANYWARP_COMPILER`). The default is to look beside the
     /// program or library that holds this code, then on `PATH`.
     pub fn compiler(self, path: impl Into<PathBuf>) -> Self {
@@ -64,6 +60,13 @@ impl Options {
     /// How long one compilation may take before it is stopped as hung. The default is ten minutes.
     pub fn compile_time_limit(self, limit: Duration) -> Self {
         Self { compile_time_limit: Some(limit), ..self }
+    }
+
+    /// How many compiler processes may work at a time, when threads or [`Task`](crate::Task)s ask for
+    /// different code: 1 to 4,096 (`ANYWARP_COMPILE_JOBS`). The default is the parallelism available
+    /// to the process. Background specialisation has one more.
+    pub fn compile_jobs(self, jobs: usize) -> Self {
+        Self { compile_jobs: Some(jobs), ..self }
     }
 
     /// The instructions that the CPU device and the target `cpu` use: `x86-64-v2`, `x86-64-v3` or
@@ -134,13 +137,11 @@ impl Options {
     }
 
     pub(crate) fn resolve_threads(&self) -> Result<NonZeroUsize> {
-        let given = self.threads.map(|threads| threads.to_string());
-        let Some(setting) = Setting::find("the option `threads`", given, "ANYWARP_THREADS") else {
-            return Ok(std::thread::available_parallelism().unwrap_or(NonZeroUsize::MIN));
-        };
-        setting.parse(&format!("a whole number from 1 to {MOST_THREADS}"), |text| {
-            text.parse().ok().filter(|threads: &NonZeroUsize| threads.get() <= MOST_THREADS)
-        })
+        parallelism("the option `threads`", self.threads, "ANYWARP_THREADS")
+    }
+
+    pub(crate) fn resolve_compile_jobs(&self) -> Result<NonZeroUsize> {
+        parallelism("the option `compile_jobs`", self.compile_jobs, "ANYWARP_COMPILE_JOBS")
     }
 
     /// `None` if the host runs no level.
@@ -170,17 +171,6 @@ impl Options {
         }
     }
 
-    /// Absolute, so that it survives a change of directory. `None` if the user has no home.
-    pub(crate) fn resolve_cache_directory(&self) -> Option<PathBuf> {
-        let given = self.cache_directory.clone();
-        let directory =
-            match Setting::find("the option `cache_directory`", given, "ANYWARP_CACHE_DIR") {
-                Some(setting) => setting.value.into(),
-                None => user_cache_directory()?.join("anywarp"),
-            };
-        std::path::absolute(directory).ok()
-    }
-
     pub(crate) fn resolve_compiler(&self) -> Option<Setting> {
         Setting::find("the option `compiler`", self.compiler.clone(), "ANYWARP_COMPILER")
     }
@@ -190,10 +180,18 @@ impl Options {
     }
 }
 
-/// As the XDG base directory specification has it, which ignores a relative path.
-fn user_cache_directory() -> Option<PathBuf> {
-    let named = std::env::var_os("XDG_CACHE_HOME").map(PathBuf::from);
-    named.filter(|path| path.is_absolute()).or_else(|| Some(std::env::home_dir()?.join(".cache")))
+fn parallelism(
+    option: &'static str,
+    given: Option<usize>,
+    variable: &'static str,
+) -> Result<NonZeroUsize> {
+    let Some(setting) = Setting::find(option, given.map(|count| count.to_string()), variable)
+    else {
+        return Ok(std::thread::available_parallelism().unwrap_or(NonZeroUsize::MIN));
+    };
+    setting.parse(&format!("a whole number from 1 to {MOST_THREADS}"), |text| {
+        text.parse().ok().filter(|count: &NonZeroUsize| count.get() <= MOST_THREADS)
+    })
 }
 
 /// A value, with the name of the option or variable that gave it.
@@ -203,7 +201,7 @@ pub(crate) struct Setting {
 }
 
 impl Setting {
-    fn find(
+    pub fn find(
         option: &'static str,
         given: Option<impl Into<OsString>>,
         variable: &'static str,
@@ -217,7 +215,7 @@ impl Setting {
         Some(Self { origin: variable, value })
     }
 
-    fn parse<T>(&self, expected: &str, parse: impl FnOnce(&str) -> Option<T>) -> Result<T> {
+    pub fn parse<T>(&self, expected: &str, parse: impl FnOnce(&str) -> Option<T>) -> Result<T> {
         self.value.to_str().and_then(parse).ok_or_else(|| {
             let (origin, value) = (self.origin, self.value.display());
             let message = format!("{origin} is `{value}`, but must be {expected}");

@@ -185,10 +185,6 @@ impl Source {
         Self { key: Some(key.into()), ..self }
     }
 
-    pub(crate) fn domain(&self) -> Domain {
-        self.domain
-    }
-
     /// `None` for code that is compiled already.
     pub(crate) fn language(&self) -> Option<Language> {
         if let Form::Text(language) = self.form { Some(language) } else { None }
@@ -244,7 +240,7 @@ impl Source {
 
     fn working_directory(&self) -> Result<PathBuf> {
         let directories = self.options.include_directories.iter().map(Path::new);
-        // The working directory is part of the key, so leave it out where it changes nothing.
+        // A process whose working directory is gone can still build what does not need it.
         if directories.chain([&*self.path]).all(Path::is_absolute) {
             return Ok("/".into());
         }

@@ -8,7 +8,7 @@ use crate::report;
 
 #[derive(Subcommand)]
 pub enum Action {
-    /// Show where the cache is and what it holds
+    /// Show where the cache is, what it holds, and how often it was hit
     Stats,
     /// Delete the cache's entries, and no other file
     Clear,
@@ -26,7 +26,15 @@ impl Action {
             writeln!(out, "units{suffix}: {}", stats.units)?;
             writeln!(out, "images{suffix}: {}", stats.images)?;
             writeln!(out, "libraries{suffix}: {}", stats.libraries)?;
-            writeln!(out, "bytes{suffix}: {}", stats.bytes)
+            writeln!(out, "bytes{suffix}: {}", stats.bytes)?;
+            if let Self::Stats = self {
+                writeln!(out, "limit in bytes: {}", cache.limit_bytes())?;
+                writeln!(out, "disk hits: {}", stats.disk_hits)?;
+                writeln!(out, "shared hits: {}", stats.shared_hits)?;
+                writeln!(out, "misses: {}", stats.misses)?;
+                writeln!(out, "shared tier: {}", cache.shared().unwrap_or("none"))?;
+            }
+            Ok(())
         })
     }
 }

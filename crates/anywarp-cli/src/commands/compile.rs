@@ -77,7 +77,7 @@ impl Compile {
         let mut outputs = Outputs::new(self.source.files());
         let output = outputs.claim(&self.output)?;
 
-        let compiler = Compiler::new(&Options::new())?;
+        let compiler = Compiler::new(&Options::new().publish(true))?;
         let program = compiler.build_for(source.clone(), &targets[0])?;
         let compiled = match emit {
             Some(emit) => self.for_one_target(&program, &targets[0], emit)?,

@@ -1,8 +1,9 @@
 //! The file system that clang sees: the job's source, our headers, and the disk.
 //!
 //! Each path on disk is read once, so the manifest describes exactly the bytes that were compiled.
+//! The working directory only says where a relative path is read, since it is in no key.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::ffi::{OsStr, OsString};
 use std::fs::{self, File};
 use std::io::{self, Read};
@@ -55,7 +56,7 @@ impl<'a> Files<'a> {
         let working_directory = Path::new(&job.working_directory);
         Self {
             working_directory,
-            source_path: working_directory.join(source_path),
+            source_path: Path::new(".").join(source_path),
             source: &job.source,
             generated_headers,
             seen: BTreeMap::new(),
@@ -64,7 +65,8 @@ impl<'a> Files<'a> {
     }
 
     pub fn look_up(&mut self, path: &[u8]) -> Entry {
-        let path = self.working_directory.join(OsStr::from_bytes(path));
+        // This makes `a` and `./a` equal, and leaves an absolute path as it is.
+        let path = Path::new(".").join(OsStr::from_bytes(path));
         if let Ok(name) = path.strip_prefix(HEADER_DIRECTORY) {
             return name.to_str().and_then(|name| self.embedded(name)).unwrap_or(Entry::Absent);
         }
@@ -73,7 +75,7 @@ impl<'a> Files<'a> {
             Some(0) => Entry::File(Device::Source.identity(0), self.source.to_vec()),
             Some(height) => Entry::Directory(Device::SourceAncestor.identity(height)),
             // clang always looks at this, which is no reason for a unit to depend on it.
-            None if path == self.working_directory => {
+            None if path == Path::new(".") => {
                 Entry::Directory(Device::WorkingDirectory.identity(0))
             }
             None => self.on_disk(path),
@@ -94,7 +96,7 @@ impl<'a> Files<'a> {
 
     fn on_disk(&mut self, path: PathBuf) -> Entry {
         let entry = self.seen.entry(path.into()).or_insert_with_key(|path| {
-            read_entry(Path::new(path)).unwrap_or_else(|error| {
+            read_entry(&self.working_directory.join(path)).unwrap_or_else(|error| {
                 self.failure.get_or_insert(error);
                 Entry::Absent
             })
@@ -106,15 +108,23 @@ impl<'a> Files<'a> {
         if let Some(error) = self.failure {
             return Err(error);
         }
-        let dependency = |(path, entry)| {
+        let mut met = HashMap::new();
+        let dependency = |(at, (path, entry))| {
+            let first = match entry {
+                Entry::Absent => at,
+                Entry::Directory(identity) | Entry::File(identity, _) => {
+                    *met.entry(identity).or_insert(at)
+                }
+            };
             let observed = match entry {
+                _ if first != at => Observed::SameAs(first),
                 Entry::Absent => Observed::Absent,
                 Entry::Directory(_) => Observed::Directory,
                 Entry::File(_, contents) => Observed::File(Digest::of_bytes(&contents)),
             };
             Dependency { path, observed }
         };
-        Ok(Manifest { dependencies: self.seen.into_iter().map(dependency).collect() })
+        Ok(Manifest { dependencies: self.seen.into_iter().enumerate().map(dependency).collect() })
     }
 }
 

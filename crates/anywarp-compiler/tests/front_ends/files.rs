@@ -55,7 +55,10 @@ fn the_manifest_has_each_file_read_and_each_path_tried() {
     let (_, manifest) = compile_unit(&job).unwrap();
     let observed = |name: &str| {
         let mut dependencies = manifest.dependencies.iter();
-        dependencies.find(|seen| Path::new(&seen.path) == root.join(name)).map(|seen| seen.observed)
+        match dependencies.find(|seen| root.join(&seen.path) == root.join(name))?.observed {
+            Observed::SameAs(first) => Some(manifest.dependencies[first].observed),
+            observed => Some(observed),
+        }
     };
     let file = |text: &str| Some(Observed::File(Digest::of_bytes(text.as_bytes())));
     assert_eq!(observed("second/outer.h"), file(outer));
@@ -65,7 +68,7 @@ fn the_manifest_has_each_file_read_and_each_path_tried() {
         assert_eq!(observed(absent), Some(Observed::Absent), "{absent}");
     }
     assert_eq!(observed("k.cu"), None);
-    assert!(manifest.dependencies.iter().all(|seen| Path::new(&seen.path).starts_with(root)));
+    assert!(manifest.dependencies.iter().all(|seen| Path::new(&seen.path).is_relative()));
 }
 
 #[test]

@@ -5,6 +5,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
+use anywarp_cache::Cache;
 use anywarp_core::Digest;
 
 use super::identity;
@@ -25,18 +26,18 @@ pub(crate) struct Installation {
 
 impl Installation {
     /// A configured path is the only one tried.
-    pub fn find(configured: Option<&Setting>) -> Result<Self> {
+    pub fn find(configured: Option<&Setting>, cache: &Cache) -> Result<Self> {
         let Some(Setting { origin, value }) = configured else {
             let path = search().ok_or_else(|| {
                 let message =
                     format!("cannot find {PROGRAM} beside this program or on PATH; {INSTALL_HINT}");
                 Error::new(ErrorKind::Compiler, message)
             })?;
-            return Self::at(&path).map_err(|error| {
+            return Self::at(&path, cache).map_err(|error| {
                 Error::new(ErrorKind::Compiler, format!("cannot read {}: {error}", path.display()))
             });
         };
-        Self::at(Path::new(value)).map_err(|error| {
+        Self::at(Path::new(value), cache).map_err(|error| {
             let value = value.display();
             let message = format!(
                 "{origin} is `{value}`, which cannot be used as {PROGRAM}: {error}; {INSTALL_HINT}"
@@ -45,9 +46,9 @@ impl Installation {
         })
     }
 
-    fn at(path: &Path) -> std::io::Result<Self> {
+    fn at(path: &Path, cache: &Cache) -> std::io::Result<Self> {
         let path = std::path::absolute(path)?;
-        let identity = identity::of_program(&path)?;
+        let identity = identity::of_program(&path, cache)?;
         tracing::debug!(path = %path.display(), %identity, "found the compiler");
         Ok(Self { path, identity })
     }

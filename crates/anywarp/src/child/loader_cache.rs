@@ -11,8 +11,8 @@ use std::path::PathBuf;
 const MAGIC: &[u8] = b"glibc-ld.so.cache1.1";
 const HEADER_BYTES: usize = 48;
 const ENTRY_BYTES: usize = 24;
-/// `FLAG_ELF_LIBC6 | FLAG_X8664_LIB64`.
-const X86_64_LIBRARY: usize = 0x0303;
+/// `FLAG_ELF_LIBC6`, with `FLAG_AARCH64_LIB64` or `FLAG_X8664_LIB64`.
+const NATIVE_LIBRARY: usize = if cfg!(target_arch = "aarch64") { 0x0a03 } else { 0x0303 };
 
 pub(super) fn look_up(name: &OsStr) -> Option<PathBuf> {
     let file = std::fs::read("/etc/ld.so.cache").ok()?;
@@ -22,7 +22,7 @@ pub(super) fn look_up(name: &OsStr) -> Option<PathBuf> {
     };
     let entries = cache.get(HEADER_BYTES..)?.chunks_exact(ENTRY_BYTES);
     entries.take(word(cache, MAGIC.len())?).find_map(|entry| {
-        let matches = word(entry, 0)? == X86_64_LIBRARY && string(word(entry, 4)?)? == name;
+        let matches = word(entry, 0)? == NATIVE_LIBRARY && string(word(entry, 4)?)? == name;
         matches.then(|| string(word(entry, 8)?).map(PathBuf::from))?
     })
 }

@@ -1,9 +1,12 @@
 //! The `anywarp-compiler` program: finding it, telling its builds apart, and running it.
 
+mod headers;
 mod identity;
 mod installation;
 mod loader_cache;
+mod pool;
 mod process;
 
 pub(crate) use installation::Installation;
-pub(crate) use process::Process;
+pub(crate) use pool::Pool;
+pub(crate) use process::Priority;

@@ -8,9 +8,10 @@ use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStderr, Command, ExitStatus, Stdio};
 use std::sync::mpsc::{self, Receiver, Sender};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, Weak};
 use std::time::{Duration, Instant};
 
+use anywarp_cache::Cache;
 use anywarp_core::protocol::{self, Greeting, Request, Response};
 use anywarp_runtime::Origin;
 
@@ -26,10 +27,23 @@ const GREETING_BYTES: u64 = 1024;
 /// How long a process that has closed its output gets to finish its last words.
 const LAST_WORDS: Duration = Duration::from_secs(2);
 
-pub(crate) struct Process {
+/// Gives a quarter of a busy core. With less, a kernel that fills every core would starve the very
+/// job that is to speed it up.
+const LOW_NICENESS: libc::c_int = 5;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Priority {
+    Normal,
+    Low,
+}
+
+/// Ends a process that another thread is talking to.
+pub(super) struct Stopper(Weak<Mutex<Child>>);
+
+pub(super) struct Process {
     origin: Origin,
     path: PathBuf,
-    child: Child,
+    child: Arc<Mutex<Child>>,
     /// Its standard input and output. Unlike a pipe, a socket has time-outs and can be written
     /// without risking `SIGPIPE`.
     socket: UnixStream,
@@ -43,12 +57,22 @@ pub(crate) struct Process {
 }
 
 impl Process {
-    pub fn start(installation: &Installation, time_limit: Duration) -> Result<Self> {
+    pub fn start(
+        installation: &Installation,
+        cache: &Cache,
+        priority: Priority,
+        time_limit: Duration,
+    ) -> Result<Self> {
         let path = installation.path.display();
-        let mut process = Self::spawn(&installation.path, time_limit).map_err(|error| {
-            Error::new(ErrorKind::Compiler, format!("cannot start {path}: {error}; {INSTALL_HINT}"))
-        })?;
-        tracing::debug!(%path, pid = process.child.id(), "started the compiler");
+        let mut process =
+            Self::spawn(&installation.path, priority, time_limit).map_err(|error| {
+                Error::new(
+                    ErrorKind::Compiler,
+                    format!("cannot start {path}: {error}; {INSTALL_HINT}"),
+                )
+            })?;
+        let pid = lock(&process.child).id();
+        tracing::debug!(%path, pid, "started the compiler");
         let theirs = process.converse(time_limit.min(GREETING_TIME), receive_greeting)?;
         let ours = Greeting::current();
         if theirs != ours {
@@ -59,7 +83,7 @@ impl Process {
             );
             return Err(Error::new(ErrorKind::Compiler, message));
         }
-        let identity = identity::of_program(&installation.path);
+        let identity = identity::of_program(&installation.path, cache);
         process.matches_identity = identity.is_ok_and(|it| it == installation.identity);
         Ok(process)
     }
@@ -71,8 +95,13 @@ impl Process {
     }
 
     /// A process that was killed while it was idle is no reason to fail a job.
-    pub fn if_running(mut self) -> Option<Self> {
-        matches!(self.child.try_wait(), Ok(None)).then_some(self)
+    pub fn if_running(self) -> Option<Self> {
+        let is_running = matches!(lock(&self.child).try_wait(), Ok(None));
+        is_running.then_some(self)
+    }
+
+    pub fn stopper(&self) -> Stopper {
+        Stopper(Arc::downgrade(&self.child))
     }
 
     /// After an error the process has ended.
@@ -86,9 +115,9 @@ impl Process {
         Ok(response)
     }
 
-    fn spawn(path: &Path, time_limit: Duration) -> io::Result<Self> {
+    fn spawn(path: &Path, priority: Priority, time_limit: Duration) -> io::Result<Self> {
         let (socket, theirs) = UnixStream::pair()?;
-        let command = command(path, theirs.into())?;
+        let command = command(path, priority, theirs.into())?;
         let stderr = Arc::new(Mutex::new(VecDeque::new()));
         let (report_child, child) = mpsc::channel();
         let (stderr_ends, stderr_open) = mpsc::channel();
@@ -108,7 +137,7 @@ impl Process {
         Ok(Self {
             origin: Origin::here(),
             path: path.to_owned(),
-            child: child.recv().map_err(io::Error::other)??,
+            child: Arc::new(Mutex::new(child.recv().map_err(io::Error::other)??)),
             socket,
             stderr,
             stderr_open,
@@ -133,7 +162,7 @@ impl Process {
         if hung_up {
             _ = self.stderr_open.recv_timeout(LAST_WORDS);
         }
-        let status = self.stop();
+        let status = stop(&self.child);
         _ = self.stderr_open.recv_timeout(LAST_WORDS);
         let problem = match (error.kind(), status) {
             (TimedOut | WouldBlock, _) => {
@@ -151,23 +180,34 @@ impl Process {
         }
         Error::new(ErrorKind::Compiler, message)
     }
+}
 
-    /// Kills the process and any tool that it started. One that is already exiting keeps its status.
-    fn stop(&mut self) -> io::Result<ExitStatus> {
-        if self.child.try_wait()?.is_none() {
-            // SAFETY: the child has not been reaped, so its id still names its own process group.
-            unsafe { libc::killpg(self.child.id() as libc::pid_t, libc::SIGKILL) };
-            _ = self.child.kill();
-        }
-        self.child.wait()
+impl Stopper {
+    pub fn has_process(&self) -> bool {
+        self.0.strong_count() > 0
     }
+
+    pub fn stop(&self) {
+        _ = self.0.upgrade().map(|child| stop(&child));
+    }
+}
+
+/// Kills the process and any tool that it started. One that is already exiting keeps its status.
+fn stop(child: &Mutex<Child>) -> io::Result<ExitStatus> {
+    let mut child = lock(child);
+    if child.try_wait()?.is_none() {
+        // SAFETY: the child has not been reaped, so its id still names its own process group.
+        unsafe { libc::killpg(child.id() as libc::pid_t, libc::SIGKILL) };
+        _ = child.kill();
+    }
+    child.wait()
 }
 
 impl Drop for Process {
     fn drop(&mut self) {
         // A forked child has only a copy of this handle; the process still serves its parent.
         if self.origin.check().is_ok() {
-            _ = self.stop();
+            _ = stop(&self.child);
         }
     }
 }
@@ -181,22 +221,26 @@ fn receive_greeting(link: &mut Link) -> io::Result<Greeting> {
     protocol::receive(&mut length.as_slice().chain(link))
 }
 
-fn command(path: &Path, socket: OwnedFd) -> io::Result<Command> {
+fn command(path: &Path, priority: Priority, socket: OwnedFd) -> io::Result<Command> {
     let mut command = Command::new(path);
     // In a group of its own it is spared a Ctrl-C that the application survives.
     command.stdin(socket.try_clone()?).stdout(socket).stderr(Stdio::piped()).process_group(0);
     let application = std::process::id();
-    // An idle compiler ends with its input, but a busy or hung one needs this to end with us.
-    let end_with_application = move || {
-        // SAFETY: neither call touches memory.
+    let prepare = move || {
+        // SAFETY: none of the calls touches memory.
         let parent = unsafe {
+            // An idle compiler ends with its input, but a busy or hung one needs this to end with us.
+            #[cfg(target_os = "linux")]
             libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL as libc::c_ulong);
+            if priority == Priority::Low {
+                libc::nice(LOW_NICENESS);
+            }
             libc::getppid()
         };
         if parent as u32 == application { Ok(()) } else { Err(io::ErrorKind::Other.into()) }
     };
     // SAFETY: the closure makes only system calls, and does not allocate.
-    unsafe { command.pre_exec(end_with_application) };
+    unsafe { command.pre_exec(prepare) };
     Ok(command)
 }
 

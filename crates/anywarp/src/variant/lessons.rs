@@ -7,7 +7,6 @@ use anywarp_core::{Digest, Facts};
 
 use super::Home;
 use super::actual::Actual;
-use super::interim::Interim as _;
 use super::watch::weight;
 use crate::Compiler;
 

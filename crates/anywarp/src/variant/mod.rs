@@ -7,7 +7,6 @@ mod actual;
 mod assumptions;
 mod automatic;
 mod explicit;
-mod interim;
 mod lessons;
 mod trial;
 mod watch;
@@ -22,7 +21,7 @@ pub use self::assumptions::Assumptions;
 use self::automatic::Automatic;
 pub(crate) use self::automatic::Probe;
 use self::explicit::{Explicit, Found};
-use self::interim::{Interim as _, Reach};
+use crate::compiler::Reach;
 use crate::module::Loaded;
 use crate::{Argument, Compiler, Diagnostic, Result, lock};
 
