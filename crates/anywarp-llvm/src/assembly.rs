@@ -34,6 +34,11 @@ impl Value<'_> {
         })
     }
 
+    /// Of inline assembly: whether it is `volatile`.
+    pub fn has_side_effects(self) -> bool {
+        llvm!(LLVMGetInlineAsmHasSideEffects(self.0)) != 0
+    }
+
     /// Whether this is an instruction with the `afn` flag.
     pub fn may_approximate(self) -> bool {
         self.is_instruction()

@@ -12,6 +12,12 @@ impl<'c> Value<'c> {
             llvm!(LLVMAppendExistingBasicBlock(self.0, block.0));
         }
     }
+
+    /// Takes over the scope in which the lines of `source` lie.
+    pub fn take_line_table_from(self, source: Self) {
+        llvm!(debuginfo::LLVMSetSubprogram(self.0, llvm!(debuginfo::LLVMGetSubprogram(source.0))));
+        llvm!(debuginfo::LLVMSetSubprogram(source.0, std::ptr::null_mut()));
+    }
 }
 
 impl Context {

@@ -22,6 +22,7 @@ mod linkage;
 pub(crate) mod names;
 pub(crate) mod nvvm;
 mod printf;
+mod ptx;
 pub(crate) mod refusal;
 mod runtime_calls;
 mod scopes;
@@ -107,6 +108,7 @@ pub(crate) fn close(
     runtime_calls::drop_idle_heap(module);
     lanes::refuse_wide_warps(module)?;
     function_table::build(module)?;
+    ptx::carry::place(module);
     constructor.iter().chain(&destructor).for_each(|it| constructors::keep_scalar(module, it));
     let state =
         state::lay_out(module, &interface.variables, constants, runtime_calls::needs(module))?;

@@ -7,6 +7,7 @@ use anywarp_core::limits::WARP_LANES;
 use anywarp_core::portable::KERNEL_ATTRIBUTE;
 use anywarp_llvm::{AttributePlace, Builder, IntTest, Module, Opcode, Ordering, Value};
 
+pub(super) use self::arithmetic::flush;
 use super::builtins::Builtins;
 use super::{declarations, direct_calls, replace_call};
 
@@ -49,6 +50,7 @@ pub(crate) fn answer_reflection(module: &Module<'_>, sm: Option<u32>) {
 pub(super) fn translate(module: &Module<'_>) {
     answer_reflection(module, None);
     atomics::translate(module);
+    super::ptx::translate(module);
     for function in declarations(module).filter(|function| function.is_intrinsic()) {
         let symbol = function.name();
         if symbol.starts_with("llvm.arithmetic.fence.") {

@@ -6,5 +6,6 @@ pub(crate) mod fast_math;
 pub(crate) mod fold_target;
 pub(crate) mod multiply_add;
 pub(crate) mod parameter_uses;
+pub(crate) mod pass_down;
 pub(crate) mod select_kernel;
 pub(crate) mod specialise;

@@ -99,7 +99,11 @@ impl Meaning {
 }
 
 /// Makes a subnormal number a zero of its sign.
-fn flush<'c>(module: &Module<'c>, builder: &Builder<'c>, value: Value<'c>) -> Value<'c> {
+pub(in crate::import) fn flush<'c>(
+    module: &Module<'c>,
+    builder: &Builder<'c>,
+    value: Value<'c>,
+) -> Value<'c> {
     let (context, ty) = (module.context(), value.ty());
     let least_normal = match ty {
         _ if ty == context.f32() => f32::MIN_POSITIVE.into(),

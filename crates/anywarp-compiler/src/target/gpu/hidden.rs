@@ -5,9 +5,10 @@ use std::mem::offset_of;
 use anywarp_core::AddressSpace;
 use anywarp_core::gpu_abi::Hidden;
 use anywarp_llvm::{AttributePlace, Builder, Module, Type, Value};
-use anywarp_simt::portable::{calls_of, reverse_post_order};
+use anywarp_simt::portable::calls_of;
 
 use super::faults::frame_address;
+use crate::passes::pass_down::{self, with_parameter};
 
 /// Each is read by a built-in that has no parameters.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -72,31 +73,8 @@ impl Field {
 
 /// Gives each function that needs a field, other than the kernel, a parameter for it.
 pub(super) fn pass_down<'c>(module: &Module<'c>, kernel: Value<'c>) {
-    let context = module.context();
-    let holders = |calls: Vec<Value<'c>>| -> Vec<_> {
-        let functions = calls.into_iter().map(|call| call.block().function());
-        functions.filter(|&function| function != kernel).collect()
-    };
-    for field in Field::ALL {
-        let users = reverse_post_order(holders(field.calls(module)), |it| holders(calls_of(it)));
-        for old in users {
-            let new = with_parameter(module, old, field.ty(module));
-            for call in calls_of(old) {
-                let builder = Builder::before(context, call);
-                let mut arguments = call.arguments();
-                arguments.push(field.read(module, &builder));
-                let new_call = builder.call(new, &arguments);
-                copy_attributes(call, new_call, arguments.len() - 1);
-                call.replace_with(new_call);
-            }
-            old.erase();
-        }
-        for call in field.calls(module) {
-            let function = call.block().function();
-            if let Some(&parameter) = function.parameters().last().filter(|_| function != kernel) {
-                call.replace_with(parameter);
-            }
-        }
+    for source in Field::ALL.into_iter().filter_map(|field| module.function(field.name())) {
+        pass_down::run(module, source, |function| function == kernel);
     }
     let calls = Field::StackStart.calls(module);
     if !calls.is_empty()
@@ -132,32 +110,4 @@ pub(in crate::target) fn add_parameter<'c>(
         }
     }
     Some(new)
-}
-
-/// Moves the name and body of `old` to a function with one more parameter.
-fn with_parameter<'c>(module: &Module<'c>, old: Value<'c>, ty: Type<'c>) -> Value<'c> {
-    let (name, mut types) = (old.name(), old.value_type().parameter_types());
-    types.push(ty);
-    old.set_name("");
-    let new = module.add_function(&name, old.value_type().return_type().function(&types));
-    new.set_linkage(old.linkage());
-    new.set_calling_convention(old.calling_convention());
-    new.take_body_from(old);
-    copy_attributes(old, new, types.len() - 1);
-    for (from, to) in old.parameters().into_iter().zip(new.parameters()) {
-        to.set_name(&from.name());
-        from.replace_all_uses_with(to);
-    }
-    new
-}
-
-/// Leaves out what LLVM may have inferred of the whole function before it could fault.
-fn copy_attributes<'c>(from: Value<'c>, to: Value<'c>, parameters: usize) {
-    let places = (0..parameters as u32).map(AttributePlace::Parameter);
-    for place in places.chain([AttributePlace::Return, AttributePlace::Function]) {
-        from.attributes(place).into_iter().for_each(|attribute| to.add_attribute(place, attribute));
-    }
-    for name in ["memory", "willreturn", "nosync", "speculatable"] {
-        to.remove_attribute(AttributePlace::Function, name);
-    }
 }
