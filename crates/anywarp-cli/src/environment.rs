@@ -14,9 +14,6 @@ use tracing_subscriber::registry::LookupSpan;
 use crate::report;
 
 pub fn apply() -> Result<()> {
-    if variable("ANYWARP_CACHE_URL").is_some() {
-        report::note("warning: ANYWARP_CACHE_URL is ignored: this release has no shared cache");
-    }
     // The logger would report a closed standard error by panicking.
     let logger = tracing_subscriber::fmt().with_writer(io::stderr).log_internal_errors(false);
     let Some(level) = variable("ANYWARP_LOG") else {
