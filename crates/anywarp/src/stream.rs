@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use anywarp_runtime::{QueuedCall, Work};
+use anywarp_runtime::{Call, QueuedCall, Work};
 
 use crate::buffer::check_lengths;
 use crate::pending::{Pending, Use};
@@ -78,7 +78,8 @@ impl Stream {
             // This keeps the module loaded until it knows of the launch.
             let state = module.state()?;
             let buffers = || list.iter().filter_map(Argument::buffer);
-            let call = QueuedCall {
+            let call = Call { state: state.get().map(|state| &**state), ..call };
+            let own = || QueuedCall {
                 function: Arc::clone(function),
                 shape: call.shape,
                 dynamic_shared_bytes: call.dynamic_shared_bytes,
@@ -91,9 +92,10 @@ impl Stream {
             let probe = probe.and_then(|probe| Some((probe, self.queue.record().ok()?)));
             // SAFETY: `with_call` checked the call, the state is the kernel's module's, and the
             // caller vouches for the kernel itself.
-            let end = unsafe { self.submit(Work::Launch(call), used) }?;
+            let launch = || unsafe { self.queue.launch(&**function, &call, &own) };
+            let end = self.submit(launch, probe.is_some(), used)?;
             if let Some((probe, start)) = probe {
-                probe.queued(start, end.point);
+                probe.queued(start, end);
             }
             Ok(())
         })
@@ -140,8 +142,9 @@ impl Stream {
     /// work before that event failed, this stream fails with the same error.
     pub fn wait_for(&self, event: &Event) -> Result<()> {
         self.check_owner(&event.device, "event")?;
+        let work = Work::Wait(Arc::clone(&event.point));
         // SAFETY: only a launch has conditions.
-        unsafe { self.submit(Work::Wait(Arc::clone(&event.point)), []) }.map(drop)
+        self.submit(|| unsafe { self.queue.submit(work) }, false, []).map(drop)
     }
 
     /// Waits for the work queued so far, and returns its failure. Later work then runs again.
@@ -152,26 +155,29 @@ impl Stream {
     fn submit_copy<T: Element>(&self, work: Work, buffers: &[&Buffer<T>]) -> Result<Event> {
         let buffers = || buffers.iter().map(|buffer| buffer.untyped());
         buffers().try_for_each(|buffer| self.check_owner(buffer.device(), "buffer"))?;
+        let is_awaited = matches!(work, Work::Download { .. });
         // SAFETY: only a launch has conditions.
-        unsafe { self.submit(work, buffers().map(UntypedBuffer::pending)) }
+        let queue = || unsafe { self.queue.submit(work) };
+        let point = self.submit(queue, is_awaited, buffers().map(UntypedBuffer::pending))?;
+        Ok(Event { point, device: self.device.clone() })
     }
 
-    /// # Safety
-    ///
-    /// As for the runtime's `Stream::submit`.
-    unsafe fn submit<'a>(
+    /// Queues work, and lists it with what it uses. Unless the end `is_exact`, it may stand for later
+    /// work too, which saves a GPU an event.
+    #[inline]
+    fn submit<'a>(
         &'a self,
-        work: Work,
+        queue: impl FnOnce() -> Result<(), anywarp_runtime::Error>,
+        is_exact: bool,
         used: impl IntoIterator<Item = &'a Pending>,
-    ) -> Result<Event> {
+    ) -> Result<Arc<dyn anywarp_runtime::Event>> {
         self.device.check_open()?;
         let _submitting = lock(&self.submitting);
-        // SAFETY: the caller's promise is passed on.
-        unsafe { self.queue.submit(work) }.map_err(Error::from_runtime)?;
-        let end = self.record()?;
-        let latest = Use { stream: self.id, end: Arc::clone(&end.point) };
+        let end =
+            queue().and_then(|()| if is_exact { self.queue.record() } else { self.queue.mark() });
+        let latest = Use { stream: self.id, end: end.map_err(Error::from_runtime)? };
         used.into_iter().chain([self.device.pending()]).for_each(|it| it.add(&latest));
-        Ok(end)
+        Ok(latest.end)
     }
 
     fn check_owner(&self, owner: &Device, what: &str) -> Result<()> {
