@@ -50,10 +50,13 @@ fn is_emulated(level: &str) -> bool {
 fn test_file(file: &TestFile, level: &str) -> Result<(), Failed> {
     support::compiler();
     let sandbox = Sandbox::new();
+    // Folding comes before all that depends on the level, so one level per architecture shows it.
+    let folds = matches!(level, "x86-64-v3" | "aarch64") && !is_emulated(level);
     let mut failures = Vec::new();
     for run in file.runs.iter().filter(|run| run.skip(TargetFamily::Cpu).is_none()) {
         let mut results = Vec::new();
-        for (specialize, is_warm) in [("on", false), ("off", false), ("on", true)] {
+        let modes = [("on", false), ("off", false), ("on", true)];
+        for (specialize, is_warm) in modes.into_iter().chain(folds.then_some(("all", false))) {
             let mut command = match is_emulated(level) {
                 true => support::cross::emulated(&sandbox),
                 false => sandbox.command(""),

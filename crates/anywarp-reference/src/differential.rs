@@ -5,7 +5,7 @@ use std::fmt;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anywarp::{Device, Extent, Options, Source, UntypedBuffer};
+use anywarp::{Device, Extent, Options, Source, Specialize, UntypedBuffer};
 use anywarp_core::{CpuLevel, Unit};
 use serde::{Deserialize, Serialize};
 
@@ -29,6 +29,12 @@ pub enum Image {
     General,
     /// Specialised for the launch's block shape.
     Shaped,
+    /// Specialised for the whole launch: its grid, values, small arrays and pointers.
+    Folded,
+}
+
+impl Image {
+    pub const ALL: [Self; 3] = [Self::General, Self::Shaped, Self::Folded];
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -76,6 +82,7 @@ impl fmt::Display for Failure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let image = match self.stage.image() {
             Some(Image::General) => "general image",
+            Some(Image::Folded) => "folded image",
             _ => "block-shape image",
         };
         match self.stage {
@@ -179,13 +186,16 @@ impl Tester {
         entering: &mut dyn FnMut(Stage),
     ) -> Result<Outputs, Failure> {
         entering(Stage::Compile(image));
-        let prepared = self.prepare(case, image);
-        let (device, kernel, shape) =
-            prepared.map_err(|e| Failure::new(Stage::Compile(image), e))?;
-        entering(Stage::Launch(image));
-        // SAFETY: the caller's promise is passed on.
-        unsafe { launch(&device, &kernel, shape, &case.inputs) }
-            .map_err(|error| Failure::new(Stage::Launch(image), error))
+        let mut stage = Stage::Compile(image);
+        let result = self.load(case, image).and_then(|(device, kernel, shape)| {
+            let compiled = || {
+                stage = Stage::Launch(image);
+                entering(stage);
+            };
+            // SAFETY: the caller's promise is passed on.
+            unsafe { launch(&device, &kernel, shape, &case.inputs, compiled) }
+        });
+        result.map_err(|error| Failure::new(stage, error))
     }
 
     fn unit(&mut self, case: &Case) -> Result<Unit, String> {
@@ -197,7 +207,7 @@ impl Tester {
         unit
     }
 
-    fn prepare(
+    fn load(
         &mut self,
         case: &Case,
         image: Image,
@@ -207,7 +217,11 @@ impl Tester {
             .cache_directory(&self.cache)
             .compile_time_limit(COMPILE_TIME_LIMIT)
             .cpu_level(case.cpu_level.name())
-            .specialize(image == Image::Shaped)
+            .specialize(match image {
+                Image::General => Specialize::Off,
+                Image::Shaped => Specialize::On,
+                Image::Folded => Specialize::All,
+            })
             .threads(2);
         let key = (case.cpu_level, image);
         let open = self.devices.get(&key).cloned();
@@ -218,7 +232,6 @@ impl Tester {
         let extent = |sizes: [u32; 3]| Extent::try_from(&sizes[..dimensions.min(3) as usize]);
         let shape = anywarp::Launch::new(extent(grid)?, extent(block)?)
             .shared_bytes(dynamic_shared_bytes as usize);
-        kernel.prepare(shape)?;
         Ok((device, kernel, shape))
     }
 }
@@ -248,6 +261,7 @@ unsafe fn launch(
     kernel: &anywarp::Kernel,
     shape: anywarp::Launch,
     inputs: &[Input],
+    compiled: impl FnOnce(),
 ) -> anywarp::Result<Outputs> {
     let upload = |input: &Input| {
         let Form::Buffer(element) = input.form else { return Ok(None) };
@@ -264,8 +278,11 @@ unsafe fn launch(
         }
         _ => anywarp::Argument::bytes(&input.bytes),
     });
+    let arguments: Vec<_> = arguments.collect();
+    kernel.prepare_with(shape, &arguments)?;
+    compiled();
     // SAFETY: the caller vouches for the kernel, and nothing else can reach these buffers.
-    unsafe { kernel.launch(shape, &arguments.collect::<Vec<_>>()) }?;
+    unsafe { kernel.launch(shape, &arguments) }?;
     let download = |(input, buffer): (&Input, &Option<UntypedBuffer>)| match buffer {
         Some(buffer) => buffer.read(<[u8]>::to_vec),
         None => Ok(input.bytes.clone()),

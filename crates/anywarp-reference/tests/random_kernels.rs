@@ -48,7 +48,7 @@ fn one_wrong_bit_in_one_thread_is_caught() {
     let right = case_ending_with("out[gid] = h;").unwrap();
     let wrong = case_ending_with("out[gid] = h ^ (gid == 1);").unwrap();
     let expected = tester.expected(&right, &mut drop).unwrap();
-    for image in [Image::General, Image::Shaped] {
+    for image in Image::ALL {
         // SAFETY: both make the accesses that the reference has just checked.
         let [same, other] =
             [&right, &wrong].map(|case| unsafe { tester.actual(case, image, &mut drop) });

@@ -122,7 +122,7 @@ impl Run {
     }
 
     fn images(&self) -> &'static [Image] {
-        if self.arguments.reference_only { &[] } else { &[Image::General, Image::Shaped] }
+        if self.arguments.reference_only { &[] } else { &Image::ALL }
     }
 
     /// Counts the failures.
