@@ -22,7 +22,8 @@ pub fn check(unit: &Unit) {
     assert_eq!(module.aliases(), []);
     let text = module.to_text();
     let scopes = text.matches("syncscope(").count();
-    assert_eq!(scopes, text.matches("syncscope(\"block\")").count());
+    let named = |scope| text.matches(&format!("syncscope(\"{scope}\")")).count();
+    assert_eq!(scopes, named("block") + named("device"));
     for word in
         ["addrspace(2)", "addrspace(5)", "\"target-", " optnone", "_kernel void", "spir_func"]
     {

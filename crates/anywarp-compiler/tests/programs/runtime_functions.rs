@@ -67,7 +67,7 @@ fn a_disagreement_shows_both_types() {
 fn a_target_takes_its_most_specific_definition_or_refuses_the_call() {
     use TargetFamily::{Cpu, Nvidia};
     let giving = |n: u32| library("f.ll", format!("define i64 @f() {{ ret i64 {n} }}"));
-    let foreign = library("f.cu", r#"__device__ long f() { asm("trap;"); return 9; }"#);
+    let foreign = library("f.cu", r#"__device__ long f() { asm("pmevent 1;"); return 9; }"#);
     let source = "__device__ long f();\n__global__ void k(long *out) { *out = f(); }";
     let program = |definitions: &[_]| {
         with(job("k.cu", source), [function("f", prototype(Some(LONG), &[]), definitions)])

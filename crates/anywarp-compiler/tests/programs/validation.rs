@@ -8,7 +8,7 @@ use crate::support::*;
 #[test]
 fn every_construct_is_reported_with_its_call_chain() {
     let source = r#"__device__ int missing();
-__device__ void leaf() { asm("membar.gl;"); }
+__device__ void leaf() { asm("pmevent 1;"); }
 __device__ int recurse(int n) {
   if (n > 1) return recurse(n - 1) * recurse(n - 2);
   for (int i = 0; i < 2; i++) leaf();
@@ -47,7 +47,7 @@ fn ir_without_line_tables_still_has_a_file_and_a_chain() {
 #[test]
 fn the_target_test_works_in_every_language_and_hides_dead_code() {
     let body = r#"(GLOBAL long *out) {
-          if (__anywarp_target_is(__ANYWARP_NVIDIA, 0)) __asm__ volatile("membar.gl;");
+          if (__anywarp_target_is(__ANYWARP_NVIDIA, 0)) __asm__ volatile("pmevent 1;");
           if (__anywarp_target_is(__ANYWARP_AMD, 0x942)) missing();
           out[0] = __anywarp_target_is(__ANYWARP_CPU, 0), out[1] = __anywarp_target_is(0, 0);
           for (int version = 2; version < 5; version++) out[version] = __anywarp_target_is(__ANYWARP_CPU, version);
