@@ -159,3 +159,56 @@ fn is_solid(ty: &Type) -> bool {
         ty => matches!(ty, Type::Scalar(_)),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use anywarp_core::Parameter;
+
+    use super::*;
+    use crate::Device;
+
+    /// The aligned and the distinct among three views of 64 bytes, as adopted buffers can be. Only
+    /// the first is written, and the module's state is at 4096..8192.
+    fn facts_at(addresses: [u64; 3]) -> [u64; 2] {
+        let ty = Type::Pointer { element: None, pointee_align: 1, read_only: false };
+        let (name, align) = (String::new, 8);
+        let parameter =
+            |offset| Parameter { name: name(), type_name: name(), ty: ty.clone(), offset, align };
+        let signature = Signature {
+            name: name(),
+            symbol: name(),
+            location: None,
+            parameters: [0, 8, 16].map(parameter).into(),
+            argument_bytes: 24,
+            required_block: None,
+            max_block_threads: None,
+        };
+        let usage = |is_written| ParameterUse {
+            is_written,
+            can_be_distinct: true,
+            ..ParameterUse::UNKNOWN
+        };
+        let parameter_uses = vec![[true, false, false].map(usage).into()];
+        let unit = &Unit { kernels: vec![signature], parameter_uses, ..Unit::default() };
+        let buffer = Device::open("cpu").unwrap().zeros::<u8>(64).unwrap();
+        let (arguments, bytes) = (&[Argument::from(&buffer); 3], bytemuck::bytes_of(&addresses));
+        let (grid, block, state) = ([1; 3], [1; 3], &(4096..8192));
+        let launch = Actual { unit, kernel: 0, grid, block, arguments, bytes, state };
+        let [aligned, distinct] = [launch.aligned(), launch.distinct()];
+        for bit in [1, 2, 4] {
+            let meets =
+                |aligned, distinct| launch.meets(&Facts { aligned, distinct, ..Facts::default() });
+            assert_eq!([meets(bit, 0), meets(0, bit)], [aligned & bit != 0, distinct & bit != 0]);
+        }
+        [aligned, distinct]
+    }
+
+    #[test]
+    fn views_are_judged_by_their_addresses() {
+        assert_eq!(facts_at([64, 128, 192]), [0b111, 0b111], "they only touch");
+        assert_eq!(facts_at([64, 127, 192]), [0b101, 0b100], "one byte is shared");
+        assert_eq!(facts_at([128, 256, 68]), [0b011, 0b010], "from below");
+        assert_eq!(facts_at([64, 256, 260]), [0b011, 0b111], "neither is written");
+        assert_eq!(facts_at([64, 4040, 8192]), [0b101, 0b101], "one reaches into the state");
+    }
+}

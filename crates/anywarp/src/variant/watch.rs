@@ -32,12 +32,39 @@ pub(super) struct Watch {
     /// How many launches the next sample stands for.
     stride: u32,
     doublings: u32,
+    /// Of the latest sample; see [`Self::see`].
+    served: usize,
+    was_postponed: bool,
 }
 
 struct Changing<T> {
     value: T,
-    /// The sample of this window at which it last changed.
-    since: u32,
+    changes: Changes,
+}
+
+/// Within this window.
+#[derive(Clone, Copy, Default)]
+struct Changes {
+    count: u32,
+    /// The sample that showed the latest.
+    latest: u32,
+}
+
+impl<T> Changing<T> {
+    fn new(value: T) -> Self {
+        Self { value, changes: Changes::default() }
+    }
+}
+
+impl Changes {
+    fn add(&mut self, sample: u32) {
+        *self = Self { count: self.count.saturating_add(1), latest: sample };
+    }
+
+    /// Only the second half of a window counts, so that a warm-up does no harm.
+    fn is_steady(self, samples: u32) -> bool {
+        self.latest < samples / 2
+    }
 }
 
 struct Window {
@@ -59,14 +86,16 @@ impl Watch {
         let used = (0..launch.arguments.len()).filter(|&index| launch.usage(index).is_used);
         let pieces = used.flat_map(|index| Piece::all_of(launch.signature(), index));
         Self {
-            pieces: pieces.map(|value| Changing { value, since: 0 }).collect(),
+            pieces: pieces.map(Changing::new).collect(),
             bytes: launch.bytes.into(),
-            block: Changing { value: launch.block, since: 0 },
-            grid: Changing { value: launch.grid, since: 0 },
+            block: Changing::new(launch.block),
+            grid: Changing::new(launch.grid),
             window: Window::EMPTY,
             times: [None; 2],
             stride: 1,
             doublings: 0,
+            served: 0,
+            was_postponed: false,
         }
     }
 
@@ -86,16 +115,21 @@ impl Watch {
     /// the greatest [`weight`] of the variants that already do, or have been tried.
     pub fn see(&mut self, launch: &Actual<'_>, served: usize) -> Option<Facts> {
         let (now, time) = (self.window.samples, self.time());
-        for Changing { value: Piece { place, .. }, since } in &mut self.pieces {
+        for Changing { value: Piece { place, .. }, changes } in &mut self.pieces {
             if self.bytes[place.clone()] != launch.bytes[place.clone()] {
-                *since = now;
+                changes.add(now);
             }
         }
         self.bytes.copy_from_slice(launch.bytes);
         for (extent, value) in [(&mut self.block, launch.block), (&mut self.grid, launch.grid)] {
             if extent.value != value {
-                *extent = Changing { value, since: now };
+                extent.value = value;
+                extent.changes.add(now);
             }
+        }
+        if served < std::mem::replace(&mut self.served, served) {
+            // The launches have left their variant behind.
+            self.doublings = 0;
         }
         let window = &mut self.window;
         window.samples = now.saturating_add(1);
@@ -107,27 +141,38 @@ impl Watch {
         if window.samples < SAMPLES || window.spent < HOT * (1 << self.doublings) {
             return None;
         }
-        let proposal = self.propose(launch, served);
-        self.doublings =
-            if proposal.is_some() { 0 } else { MOST_DOUBLINGS.min(self.doublings + 1) };
+        self.end_window(launch, served)
+    }
+
+    fn end_window(&mut self, launch: &Actual<'_>, served: usize) -> Option<Facts> {
+        // One late change is likely the start of a new phase, which the next window will show.
+        let samples = self.window.samples;
+        let is_turning = self.changes().any(|it| it.count == 1 && !it.is_steady(samples));
+        self.was_postponed = is_turning && !self.was_postponed;
+        let proposal = if self.was_postponed { None } else { self.propose(launch, served) };
+        let is_quiet = proposal.is_none() && !self.was_postponed;
+        self.doublings = if is_quiet { MOST_DOUBLINGS.min(self.doublings + 1) } else { 0 };
         self.window = Window::EMPTY;
-        self.pieces.iter_mut().for_each(|piece| piece.since = 0);
-        (self.block.since, self.grid.since) = (0, 0);
+        self.changes().for_each(|changes| *changes = Changes::default());
         proposal
+    }
+
+    fn changes(&mut self) -> impl Iterator<Item = &mut Changes> {
+        let extents = [&mut self.block.changes, &mut self.grid.changes];
+        self.pieces.iter_mut().map(|piece| &mut piece.changes).chain(extents)
     }
 
     fn time(&self) -> Option<Duration> {
         self.times[0].min(self.times[1])
     }
 
-    /// What did not change in the second half of the window, so that a warm-up does not count.
     fn propose(&self, launch: &Actual<'_>, served: usize) -> Option<Facts> {
-        let is_steady = |since: u32| since < self.window.samples / 2;
-        let steady = |extent: &Changing<_>| is_steady(extent.since).then_some(extent.value);
+        let is_steady = |changes: Changes| changes.is_steady(self.window.samples);
+        let steady = |extent: &Changing<_>| is_steady(extent.changes).then_some(extent.value);
         let Window { aligned, distinct, .. } = self.window;
         let (block, grid) = (steady(&self.block), steady(&self.grid));
         let facts = Facts { block, grid, aligned, distinct, ..Facts::default() };
-        let pieces = self.pieces.iter().filter(|piece| is_steady(piece.since));
+        let pieces = self.pieces.iter().filter(|piece| is_steady(piece.changes));
         let pieces = pieces.map(|piece| &piece.value).filter(|piece| launch.is_foldable(piece));
         (weight(&facts) + pieces.clone().count() > served)
             .then(|| Facts { values: pieces.filter_map(|it| launch.known(it)).collect(), ..facts })

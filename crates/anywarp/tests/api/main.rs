@@ -3,10 +3,12 @@
 #![cfg(test)]
 
 mod arguments;
+mod automatic;
 mod bundle_format;
 mod bundles;
 mod caching;
 mod compiler_process;
+mod constants;
 mod device_runtime;
 mod environment;
 mod globals;
