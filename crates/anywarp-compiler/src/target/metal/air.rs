@@ -34,6 +34,21 @@ pub(super) fn is_known(function: Value<'_>) -> bool {
     }
 }
 
+/// Whether a kernel may make this call itself. A pointer in it would not be resolved.
+pub(super) fn is_native(call: Value<'_>) -> bool {
+    call.callee().is_some_and(is_known) && !call.arguments().iter().any(|it| it.ty().is_pointer())
+}
+
+/// Makes a unit's approximate functions, such as CUDA's `__expf`, the hardware's.
+pub(super) fn use_fast_functions(unit: &Module<'_>) {
+    for name in ["exp", "exp10", "log", "log2", "log10", "sin", "cos"] {
+        let name = format!("fast_{name}.f32");
+        if let Some(ours) = unit.function(&format!("anywarp.math.{name}")) {
+            ours.replace_with(declare(unit, &name, ours.value_type()));
+        }
+    }
+}
+
 /// `name` lacks the prefix `air.`.
 pub(super) fn declare<'c>(module: &Module<'c>, name: &str, ty: Type<'c>) -> Value<'c> {
     const NO_MEMORY: u64 = 0;

@@ -4,11 +4,12 @@
 
 use anywarp_core::AddressSpace;
 use anywarp_core::limits::WARP_LANES;
-use anywarp_llvm::{AtomicOp, Module, Opcode, Ordering, Value};
+use anywarp_llvm::{AtomicOp, Module, Ordering, Value};
 use anywarp_simt::portable::{Builtin, Shuffle, WarpOp};
 
 use super::air::{ALL_MEMORY, THREADGROUP_SCOPE};
 use super::code::{Code, rewrite_each};
+use super::flow::remove_unreachable;
 use crate::target::gpu::EXIT;
 
 /// The shared memory that [`Builtin::BarrierCount`] takes.
@@ -40,13 +41,6 @@ pub(super) fn run<'c>(module: &Module<'c>, kernel: Value<'c>) {
             }
             _ => return None,
         })
-    });
-}
-
-/// Apple's GPUs hang on a trap, and on `unreachable`, which becomes one.
-pub(super) fn remove_unreachable<'c>(module: &Module<'c>, kernel: Value<'c>) {
-    rewrite_each(module, kernel, |code, old| {
-        old.is(Opcode::LLVMUnreachable).then(|| code.ret(None))
     });
 }
 

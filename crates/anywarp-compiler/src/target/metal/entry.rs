@@ -4,6 +4,7 @@ use std::mem::offset_of;
 
 use anywarp_core::Signature;
 use anywarp_core::gpu_abi::Hidden;
+use anywarp_core::limits::BLOCK_THREADS;
 use anywarp_core::metal_abi::{Bindings, DYNAMIC_SHARED_INDEX};
 use anywarp_llvm::{AttributePlace, Module, Type, Value};
 use anywarp_simt::portable::{Builtin, calls_of};
@@ -31,6 +32,8 @@ pub(super) struct Entry<'c> {
     pub function: Value<'c>,
     pub arguments: Vec<Argument>,
     pub takes_hidden: bool,
+    /// The largest block, if known. Metal then leaves the kernel few enough registers for it.
+    pub most_threads: Option<u32>,
 }
 
 const HIDDEN_FIELDS: [(Field, usize); 4] = [
@@ -45,6 +48,7 @@ pub(super) fn build<'c>(
     module: &Module<'c>,
     kernel: Value<'c>,
     signature: &Signature,
+    block: Option<[u32; 3]>,
 ) -> Entry<'c> {
     let context = module.context();
     let takes_hidden = HIDDEN_FIELDS.iter().any(|(field, _)| !field.calls(module).is_empty());
@@ -74,7 +78,11 @@ pub(super) fn build<'c>(
     let types: Vec<_> = arguments.iter().map(|argument| argument.ty(module)).collect();
     let function = module.add_function("anywarp.entry", context.void().function(&types));
     function.take_body_from(kernel);
-    let entry = Entry { function, arguments, takes_hidden };
+    let threads = |block: [u32; 3]| block.into_iter().fold(1, u32::saturating_mul);
+    let most_threads =
+        block.or(signature.required_block).map(threads).or(signature.max_block_threads);
+    let most_threads = most_threads.map(|it| it.min(BLOCK_THREADS));
+    let entry = Entry { function, arguments, takes_hidden, most_threads };
     let parameters = function.parameters();
 
     for (call, argument, lane) in readers {

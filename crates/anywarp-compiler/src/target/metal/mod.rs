@@ -7,6 +7,7 @@ mod air;
 mod builtins;
 mod code;
 mod entry;
+mod flow;
 mod memory;
 mod numbers;
 mod output;
@@ -53,6 +54,7 @@ pub(super) fn compile(
     let context = Context::default();
     let unit = stages.run("read", "", || Module::parse(&context, &job.unit.bitcode, "unit"));
     let unit = unit.map_err(CompileError::internal)?;
+    air::use_fast_functions(&unit);
     let mut names = FxHashSet::default();
     let lowered = kernels::lower_each(&unit, job, stages, |module, signature| {
         lower(module, signature, entry_name(signature, &mut names), job, target, stages)
@@ -80,11 +82,10 @@ fn lower<'c>(
     target: MetalTarget,
     stages: &Stages,
 ) -> Result<Lowered<'c>, CompileError> {
-    let is_native = |call: Value<'_>| call.callee().is_some_and(air::is_known);
     let rules = Gpu {
         place: "Metal",
         private_bytes: PRIVATE_BYTES,
-        is_native: &is_native,
+        is_native: &air::is_native,
         has_independent_lanes: false,
     };
     let name = &signature.name;
@@ -110,7 +111,7 @@ fn lower<'c>(
         optimise(module, PIPELINE)
     })?;
     stages.change("lower", name, module, || {
-        let entry = entry::build(module, kernel, signature);
+        let entry = entry::build(module, kernel, signature, job.facts.block);
         let static_shared_bytes = legalise(module, entry.function, target)?;
         let kernel = ImageKernel {
             signature: signature.clone(),
@@ -148,7 +149,8 @@ fn legalise<'c>(
     target: MetalTarget,
 ) -> Result<u64, CompileError> {
     overlay_arrays(module, function);
-    builtins::remove_unreachable(module, function);
+    flow::make_reducible(module, function)?;
+    flow::remove_unreachable(module, function);
     memory::expand_copies(module, function);
     memory::split_aggregates(module, function);
     numbers::scalarise(module, function)?;

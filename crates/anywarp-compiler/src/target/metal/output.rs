@@ -88,8 +88,14 @@ pub(super) fn add_kernel<'c>(
 
     let arguments = (0..).zip(&entry.arguments).map(|(index, it)| describe(context, index, it));
     let arguments = context.annotation(&arguments.collect::<Vec<_>>());
-    module
-        .annotate("air.kernel", context.annotation(&[kernel, context.annotation(&[]), arguments]));
+    let mut fields = vec![kernel, context.annotation(&[]), arguments];
+    fields.extend(entry.most_threads.map(|threads| {
+        context.annotation(&[
+            context.annotation_text("air.max_work_group_size"),
+            context.const_i32(threads),
+        ])
+    }));
+    module.annotate("air.kernel", context.annotation(&fields));
 }
 
 fn describe<'c>(context: &'c Context, position: u32, argument: &Argument) -> Value<'c> {
