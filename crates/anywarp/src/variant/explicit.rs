@@ -131,7 +131,9 @@ impl Explicit {
         if size > limit {
             return refuse(&format!("the array has {size} bytes, and a constant at most {limit}"));
         }
-        if !usage.can_fold_contents && home.can_compile() {
+        // A bundle knows its kernels' uses, and refuses the same launches with no compiler.
+        let is_analysed = || home.can_compile() || home.module.program.bundle_info().is_some();
+        if !usage.can_fold_contents && is_analysed() {
             if usage.is_written {
                 return refuse("the kernel may write to the array");
             }
