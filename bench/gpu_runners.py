@@ -42,7 +42,9 @@ class Anywarp:
         command += ["--repeat", str(repeat), "--timer", "device", "--json", "--", *job.arguments()]
         job.reset_outputs()
         try:
-            done = subprocess.run(command, capture_output=True, text=True, timeout=TIMEOUT_S)
+            done = subprocess.run(
+                command, capture_output=True, text=True, timeout=TIMEOUT_S, check=False
+            )
         except subprocess.TimeoutExpired as error:
             raise RunError(f"stopped as hung after {TIMEOUT_S} s") from error
         if done.returncode != 0:

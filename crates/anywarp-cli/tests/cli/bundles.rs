@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::sandbox;
-use crate::support::{Outcome, Sandbox};
+use crate::support::{Outcome, Sandbox, repository};
 
 const SAXPY: &str = "--kernel saxpy --grid 1 --block 32 -- 2 2.5 [1,2] [10,20]";
 
@@ -101,4 +101,56 @@ fn launches_are_timed_between_events() {
         sandbox().run(&format!("run k.cu --repeat 3 --timer device --json {SAXPY}")).json();
     let times = report["launch_ms"].as_array().unwrap();
     assert!(times.len() == 3 && times.iter().all(|ms| ms.as_f64().unwrap() > 0.0), "{report}");
+}
+
+#[test]
+fn a_constant_is_folded_on_arrival_only_where_there_is_a_compiler() {
+    let sandbox = sandbox();
+    sandbox.run("compile k.cu --target cpu --kernel saxpy --block 32 -o k.awb").success();
+    let line = format!("run k.awb --json --const a {SAXPY}");
+    for (outcome, cache) in
+        [(without_compiler(&sandbox, &line), "hit"), (sandbox.run(&line), "miss")]
+    {
+        assert_eq!(outcome.stderr, "y = [12.5, 25.0]\n");
+        assert_eq!(outcome.json()["cache"], cache);
+    }
+}
+
+#[test]
+fn compile_fills_the_shared_tier_from_a_warm_cache_too() {
+    let sandbox = sandbox();
+    let compile = "compile k.cu --target cpu --block 32 -o /dev/null";
+    sandbox.run(compile).success();
+    std::fs::create_dir(sandbox.path("shared")).unwrap();
+    let with_tier = |line: &str| {
+        let mut command = sandbox.command(line);
+        command.env("ANYWARP_CACHE_URL", sandbox.path("shared"));
+        command
+    };
+    Outcome::of(&mut with_tier(compile)).success();
+    for (node, specialize) in [("first", "on"), ("second", "off")] {
+        let mut run = with_tier(&format!("run k.cu --json {SAXPY}"));
+        run.env("ANYWARP_CACHE_DIR", node).env("ANYWARP_SPECIALIZE", specialize);
+        assert_eq!(Outcome::of(&mut run).json()["cache"], "hit", "{specialize}");
+    }
+}
+
+/// The stand-in driver assembles and loads the PTX, and executes nothing.
+#[test]
+fn a_cuda_device_gets_its_own_arch_from_source_and_the_nearest_from_a_bundle() {
+    let sandbox = sandbox();
+    let build = repository().join("crates/anywarp-runtime/standin/build.sh");
+    let drivers = Outcome::of(&mut sandbox.program(build)).success();
+    sandbox.write("a.cu", "__device__ char arch[__CUDA_ARCH__]; __global__ void k() { ++*arch; }");
+    sandbox.run("compile a.cu --target sm_80 sm_90 --no-ir -o a.awb").success();
+    let run = |file: &str, sm: &str, arch: u32| {
+        let options = format!("--kernel k --grid 1 --block 1 --global arch=zeros:{arch}");
+        let mut command = sandbox.command(&format!("run {file} --device cuda {options}"));
+        Outcome::of(command.env("LD_LIBRARY_PATH", drivers.trim()).env("STANDIN_CUDA_DEVICES", sm))
+    };
+    for (file, sm, arch) in [("a.cu", "86", 860), ("a.awb", "86", 800), ("a.awb", "120", 900)] {
+        run(file, sm, arch).success();
+    }
+    run("a.cu", "86", 890).assert_failure(1, &["takes 860"]);
+    run("a.awb", "75", 750).assert_failure(1, &["no code that runs on sm_75", "sm_80, sm_90"]);
 }
