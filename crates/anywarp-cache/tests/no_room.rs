@@ -2,7 +2,7 @@
 
 #![cfg(test)]
 
-use anywarp_cache::{Built, Cache};
+use anywarp_cache::{Built, Cache, Parse, Settings};
 use anywarp_core::{Digest, Manifest, StateLayout, Unit};
 
 /// Returns the limit that it replaces.
@@ -20,13 +20,21 @@ fn limit_file_size(bytes: libc::rlim_t) -> libc::rlim_t {
 #[test]
 fn an_entry_that_does_not_fit_is_served_and_leaves_no_file() {
     let directory = tempfile::tempdir().unwrap();
-    let cache = Cache::new(Some(directory.path().into()));
+    let cache = Cache::new(Settings {
+        directory: Some(directory.path().into()),
+        most_bytes: u64::MAX,
+        shared: None,
+        signing_key: None,
+        publish: false,
+        patience: std::time::Duration::MAX,
+    });
+    let key = Digest([0; 32]);
     let state = StateLayout::default();
     let unit = Unit { bitcode: vec![7; 1000], kernels: Vec::new(), state, ..Unit::default() };
     let build = || Ok::<_, ()>(Built { value: (unit.clone(), Manifest::default()), keep: true });
 
-    let original = limit_file_size(100);
-    let found = cache.unit(Digest([0; 32]), build);
+    let original = limit_file_size(10);
+    let found = cache.unit(Parse { key, way: key, directory: directory.path() }, build);
     limit_file_size(original);
 
     assert_eq!(*found.unwrap(), unit);

@@ -2,20 +2,39 @@
 
 #![cfg(test)]
 
+mod eviction;
+mod turns;
+
 use std::convert::Infallible;
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU32, Ordering};
+use std::time::Duration;
 
-use anywarp_cache::{Built, Cache, Disk, Usage};
+use anywarp_cache::{Built, Cache, Disk, Parse, Settings, Usage};
 use anywarp_core::{Dependency, Digest, Manifest, Observed, StateLayout, Unit};
 use tempfile::tempdir;
 
 const KEY: Digest = Digest([1; 32]);
 
+fn settings(directory: Option<&Path>) -> Settings {
+    Settings {
+        directory: directory.map(Path::to_owned),
+        most_bytes: u64::MAX,
+        shared: None,
+        signing_key: None,
+        publish: false,
+        patience: Duration::from_secs(600),
+    }
+}
+
 fn open(directory: &Path) -> Cache {
-    Cache::new(Some(directory.into()))
+    Cache::new(settings(Some(directory)))
+}
+
+fn parse(key: Digest) -> Parse<'static> {
+    Parse { key, way: key, directory: Path::new("/") }
 }
 
 fn unit() -> Unit {
@@ -26,7 +45,7 @@ fn unit() -> Unit {
 /// Asks for a unit, checks that it is the right one, and says whether it had to be built.
 fn misses_with(cache: &Cache, key: Digest, manifest: &Manifest, keep: bool) -> bool {
     let mut built = false;
-    let Ok(found) = cache.unit(key, || {
+    let Ok(found) = cache.unit(parse(key), || {
         built = true;
         Ok::<_, Infallible>(Built { value: (unit(), manifest.clone()), keep })
     });
@@ -49,9 +68,11 @@ fn each_tier_serves_a_second_request() {
     assert!(misses(&open(&directory)));
     assert!(!misses(&open(&directory)));
     let mode = |path: &Path| path.metadata().unwrap().permissions().mode() & 0o777;
-    assert_eq!((mode(&directory), mode(&entry(&directory, KEY))), (0o700, 0o600));
+    assert_eq!(mode(&directory), 0o700);
+    let modes = fs::read_dir(&directory).unwrap().map(|file| mode(&file.unwrap().path()));
+    assert_eq!(Vec::from_iter(modes), [0o600; 3], "the entry, the ledger and the tally");
 
-    let memory_only = Cache::new(None);
+    let memory_only = Cache::new(settings(None));
     assert!(misses(&memory_only));
     assert!(!misses(&memory_only));
 }
@@ -114,7 +135,8 @@ fn storage_that_fails_costs_only_the_disk_tier() {
         assert!(misses(&cache));
         assert!(!misses(&cache));
     }
-    assert_eq!(fs::read_dir(&blocked).unwrap().count(), 1, "a partial file was left");
+    let mut left = fs::read_dir(&blocked).unwrap().map(|file| file.unwrap().path());
+    assert!(left.all(|path| path.extension().unwrap() != "partial"));
     assert_eq!(fs::read(&file).unwrap(), b"not a directory");
 }
 
@@ -127,7 +149,7 @@ fn racing_writers_and_clearers_never_give_a_wrong_unit() {
             scope.spawn(|| (0..200).for_each(|_| _ = misses(&open(directory))));
         }
         for _ in 0..200 {
-            Disk::new(directory.clone()).clear().unwrap();
+            Disk::new(directory.clone(), u64::MAX).clear().unwrap();
             _ = fs::remove_dir(directory);
         }
     });
@@ -168,7 +190,8 @@ fn a_change_to_any_dependency_is_a_miss_in_both_tiers() {
 
 #[test]
 fn threads_that_miss_together_build_once() {
-    let (cache, builds, start) = (Cache::new(None), AtomicU32::new(0), std::sync::Barrier::new(32));
+    let (cache, builds, start) =
+        (Cache::new(settings(None)), AtomicU32::new(0), std::sync::Barrier::new(32));
     let build = || {
         builds.fetch_add(1, Ordering::Relaxed);
         (0..100).for_each(|_| std::thread::yield_now());
@@ -178,7 +201,7 @@ fn threads_that_miss_together_build_once() {
         for _ in 0..32 {
             scope.spawn(|| {
                 start.wait();
-                assert_eq!(*cache.unit(KEY, build).unwrap(), unit());
+                assert_eq!(*cache.unit(parse(KEY), build).unwrap(), unit());
             });
         }
     });
@@ -189,10 +212,21 @@ fn threads_that_miss_together_build_once() {
 fn failures_and_unkeyed_results_are_not_stored() {
     let directory = tempdir().unwrap();
     let cache = open(directory.path());
-    assert_eq!(cache.unit(KEY, || Err("broken")), Err("broken"));
+    assert_eq!(cache.unit(parse(KEY), || Err("broken")), Err("broken"));
     assert!(misses_with(&cache, KEY, &Manifest::default(), false));
     assert_eq!(fs::read_dir(&directory).unwrap().count(), 0);
     assert!(misses(&cache));
+}
+
+#[test]
+fn a_record_is_replaced_and_outlives_its_process() {
+    let directory = tempdir().unwrap();
+    let cache = open(directory.path());
+    assert_eq!(cache.record::<u32>(KEY), None);
+    for value in [1u32, 2] {
+        open(directory.path()).set_record(KEY, &value);
+        assert_eq!(cache.record(KEY), Some(value));
+    }
 }
 
 #[test]
@@ -208,22 +242,22 @@ fn clear_deletes_only_the_caches_own_files() {
     fs::create_dir(directory.join(format!("{KEY}.image"))).unwrap();
 
     let (disk, held) = (
-        Disk::new(directory.into()),
-        Usage { units: 1, images: 0, libraries: 0, bytes: entry_bytes + 4 },
+        Disk::new(directory.into(), u64::MAX),
+        Usage { units: 1, bytes: entry_bytes + 4, misses: 1, ..Usage::default() },
     );
     assert_eq!(disk.usage().unwrap(), held);
     assert_eq!(disk.clear().unwrap(), held);
     assert_eq!(disk.usage().unwrap(), Usage::default());
     assert_eq!(fs::read_dir(directory).unwrap().count(), foreign.len() + 1);
-    assert_eq!(Disk::new(directory.join("missing")).clear().unwrap(), Usage::default());
+    assert_eq!(Disk::new(directory.join("missing"), u64::MAX).clear().unwrap(), Usage::default());
 }
 
 #[test]
 fn memory_keeps_the_most_recently_used_sixteen_mebibytes() {
-    let cache = Cache::new(None);
+    let cache = Cache::new(settings(None));
     let misses = |key: u8, bytes: usize| {
         let mut built = false;
-        let Ok(found) = cache.unit(Digest([key; 32]), || {
+        let Ok(found) = cache.unit(parse(Digest([key; 32])), || {
             built = true;
             let unit = Unit { bitcode: vec![key; bytes], ..Unit::default() };
             Ok::<_, Infallible>(Built { value: (unit, Manifest::default()), keep: true })
