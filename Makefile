@@ -48,6 +48,7 @@ bench: release
 	"$(PEER_PYTHON)" bench/compare.py --anywarp "$(ANYWARP)"
 	"$(PEER_PYTHON)" bench/spellings.py --anywarp "$(ANYWARP)"
 	"$(PEER_PYTHON)" bench/scaling.py --anywarp "$(ANYWARP)"
+	"$(PEER_PYTHON)" bench/specialisation.py --anywarp "$(ANYWARP)"
 	"$(PEER_PYTHON)" bench/latency.py --anywarp "$(ANYWARP)"
 
 # See docs/selftest.md.

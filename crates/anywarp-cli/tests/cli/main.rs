@@ -7,6 +7,7 @@ mod bad_input;
 mod bundles;
 mod caching;
 mod commands;
+mod constants;
 mod examples;
 mod globals;
 mod linking_and_runtime;

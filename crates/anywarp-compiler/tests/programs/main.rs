@@ -4,6 +4,7 @@
 
 mod constants;
 mod constructors;
+mod facts;
 mod heap;
 mod host;
 mod linking;
