@@ -8,10 +8,13 @@ use clap::{Args, ValueEnum};
 
 use crate::report::{not_in_this_release, usage};
 
+const COMPILED: [&str; 7] = ["awb", "ptx", "cubin", "fatbin", "co", "hsaco", "hipfb"];
+
 #[derive(Args)]
 #[command(next_help_heading = "Source options")]
 pub struct SourceOptions {
-    /// The source: .cu, .hip, .cl, .ll or .bc, .c or .cpp for the host, or a bundle, .awb
+    /// The source: .cu, .hip, .cl, .ll or .bc, .c or .cpp for the host, a bundle (.awb), or a
+    /// GPU image (.ptx, .cubin, .fatbin, .hsaco)
     #[arg(help_heading = None::<&str>)]
     pub file: PathBuf,
     /// Define a macro
@@ -78,11 +81,15 @@ impl SourceOptions {
     /// Whether the file holds compiled code, so that only its contents say what kind.
     pub fn is_compiled(&self) -> bool {
         let extension = self.file.extension().unwrap_or_default();
-        self.language.is_none() && extension.eq_ignore_ascii_case("awb")
+        self.language.is_none() && COMPILED.iter().any(|it| extension.eq_ignore_ascii_case(it))
     }
 
     /// The language in which the program's signatures were written.
     pub fn language_of(&self, program: &Program) -> Result<Language> {
+        if program.image_targets().is_some() {
+            // As in IR, its integers are neither signed nor unsigned.
+            return Ok(Language::LlvmIr);
+        }
         program.bundle_info().map_or_else(|| self.language(), |bundle| Ok(bundle.language))
     }
 
@@ -140,9 +147,12 @@ fn language(path: &Path, named: Option<Dialect>, advice: &str) -> Result<Languag
         (_, Some("cc" | "cpp" | "cxx")) => Dialect::Cpp,
         (_, Some("rs")) => Dialect::Rust,
         (_, Some("awb")) => bail!("cannot link {file}: a bundle is compiled already"),
+        (_, Some(it)) if COMPILED.contains(&it) => {
+            bail!("cannot link {file}: it is compiled already")
+        }
         _ => bail!(
             "cannot tell the language of {file}: its name does not end in .cu, .hip, .cl, .ll, \
-             .bc, .a, .c, .cpp or .awb{advice}"
+             .bc, .a, .c, .cpp, .awb, .ptx, .cubin, .fatbin or .hsaco{advice}"
         ),
     };
     let feature = match dialect {

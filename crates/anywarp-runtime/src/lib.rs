@@ -6,6 +6,7 @@
 mod cpu;
 mod devices;
 mod error;
+mod foreign;
 mod gpu;
 mod origin;
 mod print;
@@ -24,6 +25,7 @@ use anywarp_core::{CpuLevel, Image, ImageKernel, Target};
 pub use cpu::{HostCode, call_dynamically};
 pub use devices::{best, list, open};
 pub use error::{DriverError, Error, Fault};
+pub use foreign::{Contents, ForeignImage, ForeignModule, Format};
 pub use origin::Origin;
 pub use print::{Printed, Sink};
 pub use state::State;
@@ -79,6 +81,11 @@ pub trait Device: Send + Sync {
 
     /// Loads a binary image of host functions, and runs its constructors. Only the CPU can.
     fn load_host(&self, image: &Image, symbols: &HostSymbols) -> Result<HostCode, Error>;
+
+    /// Loads an image that another compiler built, and runs its constructors.
+    fn load_foreign(&self, image: &ForeignImage) -> Result<Box<dyn ForeignModule>, Error> {
+        Err(image.refusal(self.name()))
+    }
 
     fn stream(&self) -> Result<Box<dyn Stream>, Error>;
 

@@ -13,14 +13,13 @@ pub(crate) fn visible(state: &StateLayout) -> impl Iterator<Item = &Global> {
     state.globals.iter().filter(|global| global.access != Access::Hidden)
 }
 
-/// Where the variable lies in the state.
-pub(crate) fn readable<T: Element>(unit: &Unit, name: &str) -> Result<Range<usize>> {
-    find::<T>(unit, name).map(place)
-}
-
-/// The same, for a variable that takes `len` elements.
-pub(crate) fn writable<T: Element>(unit: &Unit, name: &str, len: usize) -> Result<Range<usize>> {
-    let global = find::<T>(unit, name)?;
+/// The variable, if it can be replaced by `len` elements of `T`.
+pub(crate) fn writable<'a, T: Element>(
+    unit: &'a Unit,
+    name: &str,
+    len: usize,
+) -> Result<&'a Global> {
+    let global = readable::<T>(unit, name)?;
     let wanted = global.size / size_of::<T>() as u64;
     if global.access == Access::ReadOnly {
         return Err(refuse(global, "which is const".into()));
@@ -29,7 +28,7 @@ pub(crate) fn writable<T: Element>(unit: &Unit, name: &str, len: usize) -> Resul
         let element = type_name::<T>();
         return Err(refuse(global, format!("which takes {wanted} of {element}, not {len}")));
     }
-    Ok(place(global))
+    Ok(global)
 }
 
 /// The variable's place among the [`visible`] ones.
@@ -42,13 +41,15 @@ pub(crate) fn index(unit: &Unit, name: &str) -> Result<usize> {
     lookup::find(&Vec::from_iter(visible(&unit.state)), name)
 }
 
-fn find<'a, T: Element>(unit: &'a Unit, name: &str) -> Result<&'a Global> {
+/// The variable, if it can be read as elements of `T`.
+pub(crate) fn readable<'a, T: Element>(unit: &'a Unit, name: &str) -> Result<&'a Global> {
     const { assert!(size_of::<T>() > 0, "a variable's elements must have a size") };
     let global = Vec::from_iter(visible(&unit.state))[index(unit, name)?];
     let size = size_of::<T>() as u64;
     let fits = match T::SCALAR {
         Some(Scalar::U8) => true,
         Some(scalar) => is_made_of(&global.ty, scalar),
+        None if matches!(global.ty, Type::Opaque { .. }) => true,
         None => struct_size(&global.ty).is_some_and(|each| size.checked_rem(each) == Some(0)),
     };
     if fits && global.size % size == 0 {
@@ -76,12 +77,11 @@ fn struct_size(ty: &Type) -> Option<u64> {
     match ty {
         Type::Array { element, .. } => struct_size(element),
         &Type::Struct { size, .. } | &Type::Vector { size, .. } => Some(size),
-        Type::Opaque { size } => Some(*size),
         _ => None,
     }
 }
 
-fn place(global: &Global) -> Range<usize> {
+pub(crate) fn place(global: &Global) -> Range<usize> {
     global.offset as usize..global.offset.saturating_add(global.size) as usize
 }
 

@@ -5,8 +5,8 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard};
 
-use anywarp_core::Domain;
-use anywarp_runtime::{HostCode, State};
+use anywarp_core::{Domain, Global};
+use anywarp_runtime::{ForeignImage, ForeignModule, HostCode, Memory, State};
 
 use crate::lifecycle::{Lifecycle, Routine};
 use crate::pending::Pending;
@@ -49,6 +49,7 @@ struct Resources {
     state: Option<Arc<State>>,
     destructor: Option<Routine>,
     host: Option<Arc<Host>>,
+    foreign: Option<Box<dyn ForeignModule>>,
     unfinished: Arc<Unfinished>,
 }
 
@@ -74,9 +75,12 @@ impl Module {
         let program = program.for_target(Some(device.runtime().target()))?;
         let teardown = Teardown::default();
         let unfinished = Arc::new(Unfinished(teardown.clone()));
-        let (resources, warnings) = match program.unit().domain {
-            Domain::Device => Resources::for_kernels(&device, &program, unfinished)?,
-            Domain::Host => Resources::for_host(&device, &program, unfinished)?,
+        let (resources, warnings) = match (program.foreign(), program.unit().domain) {
+            (Some(image), _) => {
+                (Resources::for_image(&device, &program, image, unfinished)?, vec![])
+            }
+            (None, Domain::Device) => Resources::for_kernels(&device, &program, unfinished)?,
+            (None, Domain::Host) => Resources::for_host(&device, &program, unfinished)?,
         };
         let memory = resources.state.as_deref().map(State::memory);
         let module = Self(Arc::new(Loaded {
@@ -84,7 +88,9 @@ impl Module {
                 .map_or(0..0, |it| it.address()..it.address() + it.size() as u64),
             variants: program.kernels().iter().map(|_| Variants::default()).collect(),
             warnings,
-            is_stateful: resources.state.is_some() || resources.destructor.is_some(),
+            is_stateful: resources.state.is_some()
+                || resources.destructor.is_some()
+                || resources.foreign.is_some(),
             resources: Some(resources).into(),
             is_unloaded: false.into(),
             pending: Pending::new(),
@@ -122,10 +128,12 @@ impl Module {
     /// `T` must be made of the variable's scalar type, ignoring signedness, or have the size of its
     /// struct. A pointer is a `u64`, and `u8` gives the bytes of any variable.
     pub fn read_global<T: Element>(&self, name: &str) -> Result<Vec<T>> {
-        let place = global::readable::<T>(self.0.program.unit(), name)?;
+        let global = global::readable::<T>(self.0.program.unit(), name)?;
         let mut elements = Vec::new();
-        self.0.with_state_alone(|state| {
-            state.memory().read(place, &mut |bytes| elements = bytemuck::pod_collect_to_vec(bytes))
+        self.0.with_global_alone(global, |memory| {
+            memory.read(global::place(global), &mut |bytes| {
+                elements = bytemuck::pod_collect_to_vec(bytes)
+            })
         })?;
         Ok(elements)
     }
@@ -133,11 +141,9 @@ impl Module {
     /// Replaces the whole value of a variable that is not `const`, with the checks and the waiting
     /// of [`read_global`](Self::read_global).
     pub fn write_global<T: Element>(&self, name: &str, elements: &[T]) -> Result<()> {
-        let place = global::writable::<T>(self.0.program.unit(), name, elements.len())?;
+        let global = global::writable::<T>(self.0.program.unit(), name, elements.len())?;
         let value = bytemuck::cast_slice(elements);
-        self.0.with_state_alone(|state| {
-            state.memory().modify(place, &mut |bytes| bytes.copy_from_slice(value))
-        })
+        self.0.with_global_alone(global, |memory| memory.write(global::place(global).start, value))
     }
 
     /// The signatures, globals and warnings of the source.
@@ -177,7 +183,21 @@ impl Resources {
         if let Some(constructor) = constructor {
             constructor.construct(state.as_ref())?;
         }
-        Ok((Self { state: state.map(Arc::new), destructor, host: None, unfinished }, warnings))
+        Ok((
+            Self { state: state.map(Arc::new), destructor, host: None, foreign: None, unfinished },
+            warnings,
+        ))
+    }
+
+    fn for_image(
+        device: &Device,
+        program: &Program,
+        image: &ForeignImage,
+        unfinished: Arc<Unfinished>,
+    ) -> Result<Self> {
+        let loaded = device.runtime().load_foreign(image);
+        let foreign = Some(loaded.map_err(|it| Error::from_runtime(it).within(program.name()))?);
+        Ok(Self { state: None, destructor: None, host: None, foreign, unfinished })
     }
 
     fn for_host(
@@ -189,7 +209,7 @@ impl Resources {
         let code = device.runtime().load_host(&image, program.host_symbols());
         let code = code.map_err(|error| Error::from_runtime(error).within(program.name()))?;
         let host = Some(Arc::new(Host { code, _unfinished: Arc::clone(&unfinished) }));
-        let resources = Self { state: None, destructor: None, host, unfinished };
+        let resources = Self { state: None, destructor: None, host, foreign: None, unfinished };
         Ok((resources, Diagnostic::list(&image.warnings)))
     }
 }
@@ -214,6 +234,17 @@ impl Loaded {
         code.ok_or_else(unloaded)
     }
 
+    /// `None` unless another compiler built the program.
+    pub fn foreign_kernel(
+        &self,
+        index: usize,
+    ) -> Result<Option<Arc<dyn anywarp_runtime::Function>>> {
+        let Some(image) = self.program.foreign() else { return Ok(None) };
+        let resources = self.resources()?;
+        let module = resources.as_ref().and_then(|it| it.foreign.as_ref()).ok_or_else(unloaded)?;
+        module.function(&image.contents.kernels[index]).map(Some).map_err(Error::from_runtime)
+    }
+
     pub fn unload(&self) -> Result<()> {
         self.device.compiler().check_process()?;
         let result = self.release();
@@ -230,6 +261,10 @@ impl Loaded {
         _ = self.pending.wait();
         let state = resources.state.as_deref();
         let result = resources.destructor.as_ref().map_or(Ok(()), |it| it.destroy(state));
+        // SAFETY: launches and the host's use of a variable hold the lock, and none is queued.
+        let finished = resources.foreign.as_ref().map_or(Ok(()), |it| unsafe { it.finish() });
+        let result =
+            result.and(finished.map_err(|it| Error::from_runtime(it).within(self.program.name())));
         // The destructors of host code run as it is dropped, and may call back into this module.
         drop(slot);
         result
@@ -245,16 +280,22 @@ impl Loaded {
         if guard.is_some() { Ok(guard) } else { Err(unloaded()) }
     }
 
-    fn with_state_alone(
+    /// Gives `visit` the memory in which the variable lies.
+    fn with_global_alone(
         &self,
-        visit: impl FnOnce(&State) -> Result<(), anywarp_runtime::Error>,
+        global: &Global,
+        visit: impl FnOnce(&dyn Memory) -> Result<(), anywarp_runtime::Error>,
     ) -> Result<()> {
         self.device.compiler().check_process()?;
         let resources = self.resources.write().unwrap_or_else(PoisonError::into_inner);
         let resources = resources.as_ref().ok_or_else(unloaded)?;
         self.pending.wait()?;
-        // A module whose variables are all empty has no state.
-        resources.state.as_deref().map_or(Ok(()), visit).map_err(Error::from_runtime)
+        let visited = match &resources.foreign {
+            Some(module) => module.global(global).and_then(|memory| visit(&*memory)),
+            // A module whose variables are all empty has no state.
+            None => resources.state.as_deref().map(State::memory).map_or(Ok(()), visit),
+        };
+        visited.map_err(Error::from_runtime)
     }
 }
 

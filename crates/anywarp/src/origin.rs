@@ -5,10 +5,11 @@
 
 use std::sync::Arc;
 
-use anywarp_core::Target;
+use anywarp_core::{StateLayout, Target, Unit};
+use anywarp_runtime::ForeignImage;
 
 use crate::bundle::Bundled;
-use crate::{Compiler, Program, Result, Source};
+use crate::{Compiler, Error, Program, Result, Source};
 
 /// `__CUDA_ARCH__` where neither the source nor the target sets it.
 const DEFAULT_CUDA_ARCH: u32 = 890;
@@ -23,6 +24,8 @@ pub(crate) enum Origin {
         arch: Option<u32>,
     },
     Bundle(Bundled),
+    /// Another compiler built it, so its unit has only signatures and variables.
+    Foreign(Arc<ForeignImage>),
 }
 
 impl Compiler {
@@ -50,10 +53,22 @@ impl Compiler {
             let program = Program::new(self.clone(), Arc::clone(bundled.unit()), name, symbols);
             return program.with_origin(Origin::Bundle(bundled)).for_target(target);
         }
+        if let Some(bytes) = source.image_bytes()? {
+            return self.open_image(bytes, source.name());
+        }
         match source.follows_target() {
             true => self.build_cuda(Arc::new(source.anchored()?), cuda_arch(target)),
             false => self.build_unit(source),
         }
+    }
+
+    fn open_image(&self, bytes: &[u8], name: String) -> Result<Program> {
+        let image =
+            ForeignImage::read(bytes).map_err(|it| Error::from_runtime(it).within(&name))?;
+        let state = StateLayout { globals: image.contents.globals.clone(), ..Default::default() };
+        let unit = Unit { kernels: image.contents.kernels.clone(), state, ..Default::default() };
+        let program = Program::new(self.clone(), Arc::new(unit), name, Default::default());
+        Ok(program.with_origin(Origin::Foreign(Arc::new(image))))
     }
 
     fn build_cuda(&self, source: Arc<Source>, arch: Option<u32>) -> Result<Program> {

@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use anywarp_core::{Facts, Image, ImageJob, Unit};
-use anywarp_runtime::{Function, HostSymbols};
+use anywarp_runtime::{ForeignImage, Function, HostSymbols};
 
 use crate::bundle::Bundled;
 use crate::lookup::{self, Named};
@@ -102,6 +102,12 @@ impl Program {
         self.bundled().map(Bundled::info)
     }
 
+    /// What the code is for, if the program is an [image](crate::Source::image) that another
+    /// compiler built. The names are the image's own.
+    pub fn image_targets(&self) -> Option<&[String]> {
+        self.foreign().map(|image| &image.contents.targets[..])
+    }
+
     /// Compiles the named kernel, or the whole source, to code that is right for any launch.
     pub fn compile(&self, target: &Target, kernel: Option<&str>, emit: Emit) -> Result<Compiled> {
         let target = target.resolve(self.0.compiler.host_level())?;
@@ -131,13 +137,17 @@ impl Program {
         &self.1
     }
 
+    pub(crate) fn foreign(&self) -> Option<&ForeignImage> {
+        if let Origin::Foreign(image) = self.origin() { Some(image) } else { None }
+    }
+
     fn bundled(&self) -> Option<&Bundled> {
         if let Origin::Bundle(bundled) = self.origin() { Some(bundled) } else { None }
     }
 
     /// Whether new variants can be had. For a bundle that takes its IR and a compiler.
     pub(crate) fn can_compile(&self) -> bool {
-        self.bundled().is_none_or(|bundled| bundled.can_compile(self))
+        self.foreign().is_none() && self.bundled().is_none_or(|bundled| bundled.can_compile(self))
     }
 
     /// What all code for this device is compiled for.
@@ -169,6 +179,10 @@ impl Program {
         facts: Facts,
         emit: anywarp_core::Emit,
     ) -> Result<Arc<Image>> {
+        if self.foreign().is_some() {
+            let message = format!("{} is compiled already, and its source is needed", self.name());
+            return Err(Error::new(ErrorKind::Unsupported, message));
+        }
         let bundled = self.bundled().filter(|_| emit == target.loaded_form());
         if let Some(image) = bundled.and_then(|it| it.prebuilt(entries, target, &facts)) {
             return Ok(image);

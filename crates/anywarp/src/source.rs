@@ -28,6 +28,7 @@ pub struct Source {
 enum Form {
     Text(Language),
     Bundle,
+    Image,
 }
 
 impl Source {
@@ -91,13 +92,23 @@ impl Source {
         Self { form: Form::Bundle, ..Self::llvm_ir(bytes).path("bundle.awb") }
     }
 
+    /// PTX, a cubin, a fatbin or an AMD code object that another compiler built. It takes no
+    /// options and no links, and runs only on its vendor's GPUs.
+    pub fn image(bytes: impl Into<Vec<u8>>) -> Self {
+        Self { form: Form::Image, ..Self::llvm_ir(bytes).path("image") }
+    }
+
     /// Reads a file, whose extension gives its language: `.cu`, `.hip`, `.cl`, `.ll`, `.bc`, `.a`,
-    /// `.c`, or `.cpp`, `.cc` or `.cxx`. A bundle is `.awb`.
+    /// `.c`, or `.cpp`, `.cc` or `.cxx`. A bundle is `.awb`, and an [image](Self::image) is `.ptx`,
+    /// `.cubin`, `.fatbin`, `.co`, `.hsaco` or `.hipfb`.
     pub fn file(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
         let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
         let language = match extension.to_str() {
             Some("awb") => return Ok(Self::bundle(read(path, bundle::LIMIT_BYTES)?).path(path)),
+            Some("ptx" | "cubin" | "fatbin" | "co" | "hsaco" | "hipfb") => {
+                return Ok(Self::image(read(path, bundle::LIMIT_BYTES)?).path(path));
+            }
             Some("cu") => Language::Cuda,
             Some("hip") => Language::Hip,
             Some("cl") => Language::OpenCl,
@@ -107,7 +118,7 @@ impl Source {
             _ => {
                 let message = format!(
                     "cannot tell the language of {}: its name does not end in .cu, .hip, .cl, .ll, \
-                     .bc, .a, .c, .cpp or .awb",
+                     .bc, .a, .c, .cpp, .awb, .ptx, .cubin, .fatbin or .hsaco",
                     path.display()
                 );
                 return Err(Error::new(ErrorKind::Unsupported, message));
@@ -197,7 +208,20 @@ impl Source {
 
     /// `None` unless this is a bundle.
     pub(crate) fn bundle_bytes(&self) -> Result<Option<&[u8]>> {
-        if self.form != Form::Bundle {
+        self.compiled_bytes(Form::Bundle)
+    }
+
+    /// `None` unless this is an image that another compiler built.
+    pub(crate) fn image_bytes(&self) -> Result<Option<&[u8]>> {
+        if self.form == Form::Image && !self.links.is_empty() {
+            let message = format!("{} is compiled already, so it takes no links", self.name());
+            return Err(Error::new(ErrorKind::InvalidOption, message));
+        }
+        self.compiled_bytes(Form::Image)
+    }
+
+    fn compiled_bytes(&self, form: Form) -> Result<Option<&[u8]>> {
+        if self.form != form {
             return Ok(None);
         }
         let is_plain = self.options == SourceOptions::default() && self.domain == Domain::Device;

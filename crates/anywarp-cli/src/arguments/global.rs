@@ -46,14 +46,19 @@ impl Builder<'_> {
                 Ok(bytes)
             }
             ArrayForm::Inline { dtype, contents } => {
-                let mut element = made_of(&global.ty).context(
-                    "its members differ in type, so it needs values in braces, or in:PATH",
-                )?;
-                if let Some(name) = dtype {
-                    let (dtype, _) = Dtype::named(&name).map_err(usage)?;
-                    check_fit(&dtype, &global.ty)?;
-                    element = array::real_element(&dtype)?;
-                }
+                let is_opaque = matches!(global.ty, Type::Opaque { .. });
+                let element = match (dtype, made_of(&global.ty)) {
+                    (Some(name), known) if known.is_some() || is_opaque => {
+                        let (dtype, _) = Dtype::named(&name).map_err(usage)?;
+                        check_fit(&dtype, &global.ty)?;
+                        array::real_element(&dtype)?
+                    }
+                    (_, Some(element)) => element,
+                    _ if is_opaque => bail!("the image gives no type, so name one: int32:[1,2]"),
+                    _ => bail!(
+                        "its members differ in type, so it needs values in braces, or in:PATH"
+                    ),
+                };
                 let (needed, given) = (global.size / element.size(), contents.count());
                 ensure!(
                     given as u64 == needed,
@@ -72,6 +77,7 @@ impl Builder<'_> {
 fn check_fit(dtype: &Dtype, ty: &Type) -> Result<()> {
     let name = &dtype.name;
     match (made_of(ty), dtype.scalar, innermost(ty)) {
+        (.., Type::Opaque { .. }) => Ok(()),
         (Some(wanted), Some(given), _) if agree(given, wanted) => Ok(()),
         (_, None, &Type::Struct { size, .. }) if size == dtype.size as u64 => Ok(()),
         (Some(wanted), ..) => bail!("it needs an array of {}, not of {name}", wanted.name()),

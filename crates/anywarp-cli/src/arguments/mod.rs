@@ -3,6 +3,7 @@
 mod array;
 mod buffer;
 mod global;
+mod opaque;
 mod syntax;
 
 use std::ffi::{OsStr, OsString};
@@ -137,8 +138,19 @@ impl<'a> Builder<'a> {
             (Type::Scalar(scalar), Form::Literal(literal)) => {
                 Value::Scalar(*scalar, self.scalar_bits(&literal, *scalar)?)
             }
-            (Type::Pointer { .. }, Form::Null) => Value::Null,
-            (Type::Pointer { .. }, Form::Array(form)) => {
+            (&Type::Scalar(scalar), Form::Typed(given, literal))
+                if number::unsigned(given) == number::unsigned(scalar) =>
+            {
+                Value::Scalar(scalar, self.scalar_bits(&literal, scalar)?)
+            }
+            (&Type::Opaque { size, .. }, Form::Typed(given, literal)) if given.size() == size => {
+                Value::Scalar(given, self.scalar_bits(&literal, given)?)
+            }
+            (&Type::Opaque { size, .. }, Form::Braces(items)) => {
+                Value::Aggregate(self.opaque_struct(&items, name, size)?)
+            }
+            (Type::Pointer { .. } | Type::Opaque { size: 8, .. }, Form::Null) => Value::Null,
+            (Type::Pointer { .. } | Type::Opaque { size: 8, .. }, Form::Array(form)) => {
                 let (device, outputs) = self.memory()?;
                 let array = Array::new(form, name, ty, device, outputs)?;
                 self.arrays.push(array);
@@ -217,10 +229,19 @@ fn mismatch(ty: &Type, form: &Form<'_>) -> Error {
             "an array (in:PATH, inout:PATH, out:PATH:DTYPE:COUNT, [1,2], zeros:N) or null".into()
         }
         Type::Local { .. } => "local:BYTES".into(),
+        Type::Opaque { size: 8, .. } => {
+            "an array, null, or 8 bytes with their type, like float64:2".into()
+        }
+        Type::Opaque { size, .. } => {
+            format!(
+                "{size} bytes with their type, like int32:2, or '{{int8:1,float32:2}}' for a struct"
+            )
+        }
         _ => "values in braces, quoted from the shell like '{1,2}'".into(),
     };
     let given = match form {
         Form::Literal(literal) => number::describe(literal),
+        Form::Typed(scalar, _) => &format!("one {}", scalar.name()),
         Form::Braces(_) => "a struct or vector",
         Form::Null => "a null pointer",
         Form::Local(_) => "an OpenCL local pointer",

@@ -7,12 +7,17 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 use anyhow::Result;
+use anywarp::Scalar;
 
+use super::array::real_element;
+use crate::npy::Dtype;
 use crate::report::usage;
 
 #[derive(Debug, PartialEq)]
 pub enum Form<'a> {
     Literal(String),
+    /// `float32:2.5`, for a parameter of which only the size is known.
+    Typed(Scalar, String),
     Braces(Vec<&'a [u8]>),
     Null,
     Local(usize),
@@ -76,11 +81,14 @@ impl<'a> Form<'a> {
                 inline(dtype, contents(count(number)?))
             }
             (dtype, list @ [b'[', ..]) => inline(Some(dtype), Contents::List(items(list, b']')?)),
-            (kind, _) => {
-                return Err(usage(format_args!(
-                    "`{}:` is none of in:, inout:, out:, local:, zeros: and iota:",
-                    text(kind)
-                )));
+            (kind, literal) => {
+                let kind = text(kind);
+                let Ok((dtype, _)) = Dtype::named(kind.trim()) else {
+                    return Err(usage(format_args!(
+                        "`{kind}:` is none of in:, inout:, out:, local:, zeros:, iota: and a dtype"
+                    )));
+                };
+                Self::Typed(real_element(&dtype)?, text(literal.trim_ascii()))
             }
         })
     }

@@ -34,8 +34,11 @@ impl Inspect {
     }
 }
 
-/// Those that a bundle has code for, or that a source can be compiled for.
+/// Those that a bundle or an image has code for, or that a source can be compiled for.
 fn target_names(program: &Program) -> Vec<String> {
+    if let Some(targets) = program.image_targets() {
+        return targets.into();
+    }
     let all = || Target::all().iter().map(Target::to_string).collect();
     program.bundle_info().map_or_else(all, |bundle| bundle.targets.clone())
 }
@@ -163,6 +166,7 @@ fn layout_json(ty: &Type) -> Value {
             let fields = fields.as_ref().map(|all| all.iter().map(field_json).collect::<Value>());
             json!({"kind": "struct", "fields": fields})
         }
+        Type::Opaque { .. } => json!({"kind": "opaque"}),
         _ => json!({"kind": "other"}),
     };
     layout["size"] = ty.size().into();

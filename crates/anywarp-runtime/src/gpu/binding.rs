@@ -12,6 +12,7 @@ pub(super) type Handle = usize;
 /// Both drivers give these results the same numbers.
 pub(super) const OUT_OF_MEMORY: c_int = 2;
 pub(super) const NO_DEVICE: c_int = 100;
+pub(super) const NOT_FOUND: c_int = 500;
 pub(super) const NOT_READY: c_int = 600;
 
 /// Asks the driver for the name and the description of a result.

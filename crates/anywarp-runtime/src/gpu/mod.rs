@@ -7,6 +7,7 @@ mod cuda;
 mod driver;
 mod event;
 mod fault;
+mod foreign;
 mod function;
 mod hip;
 mod memory;
@@ -20,10 +21,14 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, Weak};
 
 use anywarp_core::{Digest, Image, ImageKernel, Target, gpu_abi};
 
-use crate::{Device, Error, Function, HostCode, HostSymbols, Memory, Settings, Stream};
+use crate::{
+    Device, Error, ForeignImage, ForeignModule, Function, HostCode, HostSymbols, Memory, Settings,
+    Stream,
+};
 use context::Context;
 use driver::{Driver, Properties};
 use fault::FaultRecords;
+use foreign::GpuImage;
 use function::GpuFunction;
 use memory::GpuMemory;
 use module::Module;
@@ -91,6 +96,7 @@ impl Family {
             faults: Arc::new(FaultRecords::new(&context)),
             modules: Mutex::default(),
             stack_bytes: settings.stack_bytes,
+            family: self,
             target,
             context,
         })
@@ -107,6 +113,7 @@ fn describe(Properties { model, driver, memory_bytes, .. }: &Properties, target:
 
 pub(crate) struct Gpu {
     context: Arc<Context>,
+    family: Family,
     target: Target,
     stack_bytes: u32,
     faults: Arc<FaultRecords>,
@@ -181,6 +188,23 @@ impl Device for Gpu {
             "host functions need the device `cpu`, not `{}`",
             self.name()
         )))
+    }
+
+    fn load_foreign(&self, image: &ForeignImage) -> Result<Box<dyn ForeignModule>, Error> {
+        if image.format.device() != self.family.name() {
+            return Err(image.refusal(self.name()));
+        }
+        let loaded = GpuImage::load(&self.context, image).map_err(|mut error| {
+            if let Error::Driver(refusal) = &mut error
+                && refusal.call.contains("ModuleLoad")
+            {
+                let (theirs, ours) = (image.contents.targets.join(", "), self.description());
+                refusal.description +=
+                    &format!("; the image is for {theirs}, and the GPU is {ours}");
+            }
+            error
+        });
+        Ok(Box::new(loaded?))
     }
 
     fn stream(&self) -> Result<Box<dyn Stream>, Error> {

@@ -269,6 +269,11 @@ impl<'a> Home<'a> {
 impl Base {
     fn load(home: Home<'_>, facts: Facts) -> Result<Self> {
         let Loaded { program, device, .. } = home.module;
+        if let Some(function) = home.module.foreign_kernel(home.kernel)? {
+            let code =
+                Code { function, static_shared_bytes: 0, uses_runtime: false, warnings: vec![] };
+            return Ok(Self { facts, assumed: Facts::default(), code, automatic: None });
+        }
         let image = program.binary(&[home.kernel as u32], device, facts.clone())?;
         let is_automatic = device.specialize() == Specialize::On && home.can_compile();
         Ok(Self {
