@@ -33,6 +33,7 @@ mod dialect;
 mod foreign;
 mod frames;
 mod function;
+mod inspect;
 mod instruction;
 mod layout;
 mod lazy;
@@ -50,6 +51,7 @@ pub use block::Block;
 pub use builder::Builder;
 pub use context::Context;
 pub use frames::Frame;
+pub use inspect::MetadataView;
 pub use instruction::SourceLine;
 pub use layout::DataLayout;
 pub use llvm_sys::{
