@@ -158,6 +158,10 @@ impl Cache {
         image
     }
 
+    pub fn has_shared_tier(&self) -> bool {
+        self.tiers.has_shared()
+    }
+
     /// Never waits for a build.
     pub fn stored_image(&self, key: Digest, job: &ImageJob, reach: Reach) -> Option<Arc<Image>> {
         let image = self.images.get(key).or_else(|| {

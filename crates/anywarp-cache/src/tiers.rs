@@ -182,6 +182,10 @@ impl Tiers {
         }
     }
 
+    pub fn has_shared(&self) -> bool {
+        self.shared.is_some()
+    }
+
     fn writable_shared(&self) -> Option<&Arc<dyn Store>> {
         self.shared.as_ref().filter(|_| self.writes_shared)
     }

@@ -107,6 +107,10 @@ impl Compiler {
         self.0.engine.installation().is_ok()
     }
 
+    pub(crate) fn has_shared_cache(&self) -> bool {
+        self.0.engine.cache.has_shared_tier()
+    }
+
     pub(crate) fn host_level(&self) -> Option<CpuLevel> {
         self.0.host_level
     }

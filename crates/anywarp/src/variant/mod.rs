@@ -246,6 +246,18 @@ impl<'a> Home<'a> {
         self.module.program.image_job(&[self.kernel as u32], target, facts, target.loaded_form())
     }
 
+    /// Whoever fills a shared cache ahead of a job may not know its block shapes. The general code
+    /// then serves until the kernel is hot, so that the job starts with no compile.
+    fn published(self, facts: &Facts) -> Result<Option<Arc<Image>>> {
+        let is_for_shape = facts.block.is_some() && *facts == Facts::of_block(facts.block);
+        let is_source = self.module.program.bundle_info().is_none();
+        if !(is_for_shape && is_source && self.compiler().has_shared_cache()) {
+            return Ok(None);
+        }
+        let find = |facts| self.compiler().cached_image(self.job(facts), Reach::Shared).transpose();
+        find(facts.clone()).or_else(|| find(Facts::default())).transpose()
+    }
+
     /// Calls `done` at once if this machine has the image, and else from the background.
     fn compile_soon(self, facts: Facts, done: impl FnOnce(Result<Arc<Image>>) + Send + 'static) {
         let job = self.job(facts);
@@ -274,7 +286,10 @@ impl Base {
                 Code { function, static_shared_bytes: 0, uses_runtime: false, warnings: vec![] };
             return Ok(Self { facts, assumed: Facts::default(), code, automatic: None });
         }
-        let image = program.binary(&[home.kernel as u32], device, facts.clone())?;
+        let image = match home.published(&facts)? {
+            Some(image) => image,
+            None => program.binary(&[home.kernel as u32], device, facts.clone())?,
+        };
         let is_automatic = device.specialize() == Specialize::On && home.can_compile();
         Ok(Self {
             code: home.load(&image)?,
