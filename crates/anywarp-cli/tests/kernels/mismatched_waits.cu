@@ -1,6 +1,7 @@
 // Lanes that wait for each other at different kinds of operation end the launch, instead of
 // hanging.
 //
+// skip: nvidia: the program is invalid, and the GPU hangs
 // run: --kernel stuck --grid 1 --block 32 -- zeros:32
 // error: deadlock
 

@@ -15,7 +15,11 @@
 // expect: out = 1 6 17 35 71 127 7 12 29 47 89 145 13 18 41 59 107 163 19 24 53 71 125 181 25 30
 //     65 83 143 199 31 36 77 95 161 217
 //
+// run: --kernel deep --grid 1 --block 1 -- 100 zeros:1
+// expect: out = 100
+//
 // run: --kernel deep --grid 1 --block 1 -- 1000 zeros:1
+// skip: nvidia: a thread has 16 KiB of stack by default
 // skip: amd: HIP gives a thread at most 16 KiB of stack
 // expect: out = 1000
 //

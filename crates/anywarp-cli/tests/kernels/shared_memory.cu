@@ -4,7 +4,12 @@
 // run: --kernel both --grid 6 --block 35 --shared 140 -- zeros:6
 // expect: out = 3081420 3242700 3403980 3565260 3726540 3887820
 //
+// run: --kernel large --grid 1 --block 4 --shared 60000 -- 15000 zeros:4
+// skip: metal: it has 32 KiB of shared memory
+// expect: out = 14996..14999
+//
 // run: --kernel large --grid 1 --block 4 --shared 200000 -- 50000 zeros:4
+// skip: nvidia: most of its GPUs have less shared memory
 // skip: amd: it has 64 KiB of shared memory
 // skip: metal: it has 32 KiB of shared memory
 // expect: out = 49996..49999

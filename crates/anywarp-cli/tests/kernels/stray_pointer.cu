@@ -1,6 +1,6 @@
 // A kernel that faults ends the command with a message, on whichever worker it runs.
 //
-// skip: amd: the driver reports the fault, in its own words
+// skip: amd,nvidia: the driver reports the fault, in its own words
 // run: --kernel stray --grid 1000 --block 32 -- null
 // error: kernel `stray` crashed
 // error: invalid memory access

@@ -5,9 +5,10 @@
 // expect: out = 10..12
 //
 // run: --kernel stuck --grid 1 --block 1 -- zeros:1
-// error: target_test.cu:18
+// skip: nvidia: it has the instruction
+// error: target_test.cu:19
 // error: `on_nvidia`
-// error: target_test.cu:32
+// error: target_test.cu:33
 // error: `missing`
 
 __device__ int missing();
@@ -22,7 +23,7 @@ __device__ int on_nvidia()
 __global__ void portable(int *out)
 {
     if (__anywarp_target_is(__ANYWARP_NVIDIA, 0))
-        out[threadIdx.x] = on_nvidia();
+        out[threadIdx.x] = on_nvidia() < 0 ? 0 : 10 + threadIdx.x;
     else if (__anywarp_target_is(__ANYWARP_CPU, 0) || __anywarp_target_is(__ANYWARP_AMD, 0))
         out[threadIdx.x] = 10 + threadIdx.x;
 }
