@@ -5,6 +5,7 @@ mod atomics;
 
 use anywarp_core::limits::WARP_LANES;
 use anywarp_core::portable::KERNEL_ATTRIBUTE;
+use anywarp_core::{NvidiaTarget, TargetFamily, TargetTest};
 use anywarp_llvm::{AttributePlace, Builder, IntTest, Module, Opcode, Ordering, Value};
 
 pub(super) use self::arithmetic::flush;
@@ -26,8 +27,8 @@ pub(super) fn keep_directives<'c>(module: &Module<'c>, from: Value<'c>, kernel: 
 }
 
 /// Answers libdevice's questions: subnormals are kept, and `/` and `sqrt` are correctly rounded.
-/// Without an `sm`, those about the processor stay.
-pub(crate) fn answer_reflection(module: &Module<'_>, sm: Option<u32>) {
+/// Without a target, `__CUDA_ARCH` is found by target tests, and is 0 on other vendors' processors.
+pub(crate) fn answer_reflection(module: &Module<'_>, target: Option<NvidiaTarget>) {
     let functions = ["__nvvm_reflect", "__nvvm_reflect_ocl", "llvm.nvvm.reflect"];
     let declared = functions.into_iter().filter_map(|name| module.function(name));
     for call in declared.filter(|it| it.is_declaration()).flat_map(direct_calls) {
@@ -36,14 +37,21 @@ pub(crate) fn answer_reflection(module: &Module<'_>, sm: Option<u32>) {
             text = text.operand(0);
         }
         let question = text.is_global_variable().then(|| text.initialiser()?.raw_data()).flatten();
-        let answer = question.and_then(|question| match &question[..] {
-            b"__CUDA_ARCH\0" => sm.map(|sm| sm * 10),
-            b"__CUDA_PREC_SQRT\0" | b"__CUDA_PREC_DIV\0" => Some(1),
-            _ => Some(0),
+        let Some(question) = question.filter(|_| call.ty().int_bits() == Some(32)) else {
+            continue;
+        };
+        let (builder, int) =
+            (Builder::before(module.context(), call), |it| module.context().const_i32(it));
+        let tested = |other, NvidiaTarget { sm, .. }| {
+            let test = TargetTest { family: TargetFamily::Nvidia, version: sm };
+            builder.select(super::test_target(module, &builder, test), int(sm * 10), other)
+        };
+        call.replace_with(match (&question[..], target) {
+            (b"__CUDA_ARCH\0", Some(target)) => int(target.sm * 10),
+            (b"__CUDA_ARCH\0", None) => NvidiaTarget::all().fold(int(0), tested),
+            (b"__CUDA_PREC_SQRT\0" | b"__CUDA_PREC_DIV\0", _) => int(1),
+            _ => int(0),
         });
-        if let Some(answer) = answer.filter(|_| call.ty().int_bits() == Some(32)) {
-            call.replace_with(module.context().const_i32(answer));
-        }
     }
 }
 

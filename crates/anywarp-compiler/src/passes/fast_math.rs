@@ -76,7 +76,7 @@ fn intrinsic(call: Value<'_>) -> Option<String> {
     call.callee()?.intrinsic_name()
 }
 
-fn is_inexact(value: Value<'_>) -> bool {
+pub(crate) fn is_inexact(value: Value<'_>) -> bool {
     let Some(name) = intrinsic(value) else {
         return value.is(Opcode::LLVMFDiv) && value.may_approximate();
     };

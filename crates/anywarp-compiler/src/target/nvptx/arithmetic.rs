@@ -1,6 +1,6 @@
 //! Portable IR's defined arithmetic, where PTX's instructions already give it.
 
-use anywarp_llvm::{Builder, FloatTest, Module, Opcode, Type, Value};
+use anywarp_llvm::{Builder, FloatTest, IntTest, Module, Opcode, Type, Value};
 use anywarp_simt::portable::calls_of;
 
 /// PTX's `min` and `max` put -0 below +0, as `llvm.minimumnum` does, so no image can differ. This
@@ -21,75 +21,129 @@ pub(super) fn order_zeros(unit: &Module<'_>) {
 
 /// This follows the optimiser, which would take `cvt` for LLVM's conversion and its undefined cases.
 pub(super) fn lower_conversions(module: &Module<'_>) {
-    for instruction in module.functions().into_iter().flat_map(Value::instructions) {
-        let builder = || Builder::before(module.context(), instruction);
-        let lowered = match instruction.opcode() {
-            Some(opcode @ (Opcode::LLVMSIToFP | Opcode::LLVMUIToFP)) => {
-                wide_to_float(&builder(), opcode, instruction)
-            }
-            _ => match instruction.callee().and_then(Value::intrinsic_name).as_deref() {
-                Some("llvm.fptosi.sat") => saturate(module, &builder(), true, instruction),
-                Some("llvm.fptoui.sat") => saturate(module, &builder(), false, instruction),
-                _ => None,
-            },
+    let is_wide = |ty: Type<'_>| ty.scalar().int_bits() > Some(64);
+    for cast in module.functions().into_iter().flat_map(Value::instructions) {
+        let intrinsic = cast.callee().and_then(Value::intrinsic_name);
+        let (is_signed, to_integer) = match (cast.opcode(), intrinsic.as_deref()) {
+            (Some(Opcode::LLVMSIToFP), _) if is_wide(cast.operand(0).ty()) => (true, false),
+            (Some(Opcode::LLVMUIToFP), _) if is_wide(cast.operand(0).ty()) => (false, false),
+            (_, Some("llvm.fptosi.sat")) => (true, true),
+            (_, Some("llvm.fptoui.sat")) => (false, true),
+            _ => continue,
         };
-        lowered.inspect(|&lowered| instruction.replace_with(lowered));
+        let builder = Builder::before(module.context(), cast);
+        let conversion =
+            Conversion { module, builder: &builder, is_signed, to: cast.ty().scalar() };
+        let convert = |value| match to_integer {
+            true if is_wide(cast.ty()) => conversion.float_to_wide(value),
+            true => conversion.saturate(value),
+            false => conversion.wide_to_float(value),
+        };
+        let (value, lane) = (cast.operand(0), |at| module.context().const_i64(at));
+        cast.replace_with(match cast.ty().member_count() {
+            Some(lanes) => (0..lanes).map(lane).fold(cast.ty().poison(), |vector, lane| {
+                builder.insert_element(vector, convert(builder.extract_element(value, lane)), lane)
+            }),
+            None => convert(value),
+        });
     }
 }
 
-/// LLVM converts an integer of 65 to 128 bits by calling a library that PTX lacks, and a wider one
-/// in line. This is such a wider type for `ty`, if it needs one.
-fn widened<'c>(builder: &Builder<'c>, ty: Type<'c>) -> Option<Type<'c>> {
-    let wide = builder.context().int(129);
-    let needs_it = (65..=128).contains(&ty.scalar().int_bits()?);
-    needs_it.then(|| ty.member_count().map_or(wide, |lanes| wide.vector(lanes as u32)))
-}
-
-fn wide_to_float<'c>(builder: &Builder<'c>, opcode: Opcode, cast: Value<'c>) -> Option<Value<'c>> {
-    let (value, is_signed) = (cast.operand(0), opcode == Opcode::LLVMSIToFP);
-    let wide = widened(builder, value.ty())?;
-    let value =
-        if is_signed { builder.resize_signed(value, wide) } else { builder.resize(value, wide) };
-    Some(builder.cast(opcode, value, cast.ty()))
-}
-
-/// `cvt` saturates. It gives 0 for a NaN only from `float` to 32 bits.
-fn saturate<'c>(
-    module: &Module<'c>,
-    builder: &Builder<'c>,
+/// Between scalars. For integers above 64 bits, LLVM would call a library that PTX lacks.
+struct Conversion<'a, 'c> {
+    module: &'a Module<'c>,
+    builder: &'a Builder<'c>,
     is_signed: bool,
-    call: Value<'c>,
-) -> Option<Value<'c>> {
-    let (context, value, ty) = (module.context(), call.operand(0), call.ty());
-    let unless_nan = |result| {
-        builder.select(builder.fcmp(FloatTest::LLVMRealUNO, value, value), ty.zero(), result)
-    };
-    if let Some(wide) = widened(builder, ty) {
-        return Some(unless_nan(saturate_wide(builder, is_signed, value, ty, wide)?));
+    to: Type<'c>,
+}
+
+/// The format of `double`.
+const FRACTION_BITS: i64 = 52;
+const BIAS: i64 = 1023;
+
+impl<'c> Conversion<'_, 'c> {
+    fn call(&self, name: &str, overloads: &[Type<'c>], given: &[Value<'c>]) -> Value<'c> {
+        self.builder.call(self.module.intrinsic(name, overloads), given)
     }
-    let from =
-        [(context.f32(), "f"), (context.f64(), "d")].into_iter().find(|it| it.0 == value.ty())?.1;
-    let to = [(32, "i"), (64, "ll")].into_iter().find(|it| Some(it.0) == ty.int_bits())?.1;
-    let name = format!("llvm.nvvm.{from}2{}{to}.rz", if is_signed { "" } else { "u" });
-    let result = builder.call(module.intrinsic(&name, &[]), &[value]);
-    Some(if (from, to) == ("f", "i") { result } else { unless_nan(result) })
-}
 
-fn saturate_wide<'c>(
-    builder: &Builder<'c>,
-    is_signed: bool,
-    value: Value<'c>,
-    ty: Type<'c>,
-    wide: Type<'c>,
-) -> Option<Value<'c>> {
-    let double = builder.context().f64();
-    let double = ty.member_count().map_or(double, |lanes| double.vector(lanes as u32));
-    let value = builder.cast(Opcode::LLVMFPExt, value, double);
-    let past = 2_f64.powi((ty.scalar().int_bits()? - u32::from(is_signed)) as i32);
-    let highest = builder.lshr(ty.all_ones(), ty.constant(is_signed.into()));
-    let lowest = if is_signed { -past } else { 0.0 };
-    let inside = builder.resize(builder.cast(Opcode::LLVMFPToSI, value, wide), ty);
-    let is = |test, bound| builder.fcmp(test, value, double.float_constant(bound));
-    let bounded_above = builder.select(is(FloatTest::LLVMRealOGE, past), highest, inside);
-    Some(builder.select(is(FloatTest::LLVMRealOLE, lowest), builder.not(highest), bounded_above))
+    fn unless_nan(&self, value: Value<'c>, result: Value<'c>) -> Value<'c> {
+        let is_nan = self.builder.fcmp(FloatTest::LLVMRealUNO, value, value);
+        self.builder.select(is_nan, self.to.zero(), result)
+    }
+
+    /// `cvt` saturates. It gives 0 for a NaN only from `float` to 32 bits.
+    fn saturate(&self, value: Value<'c>) -> Value<'c> {
+        let (context, sign) = (self.module.context(), if self.is_signed { "" } else { "u" });
+        let to = match self.to.int_bits() {
+            Some(32) => "i",
+            Some(64) => "ll",
+            _ => {
+                let name = if self.is_signed { "llvm.fptosi.sat" } else { "llvm.fptoui.sat" };
+                return self.call(name, &[self.to, value.ty()], &[value]);
+            }
+        };
+        let (from, value) = match value.ty() == context.f64() {
+            true => ("d", value),
+            false => ("f", self.builder.cast(Opcode::LLVMFPExt, value, context.f32())),
+        };
+        let result = self.call(&format!("llvm.nvvm.{from}2{sign}{to}.rz"), &[], &[value]);
+        if (from, to) == ("f", "i") { result } else { self.unless_nan(value, result) }
+    }
+
+    /// Shifts the significand into place.
+    fn float_to_wide(&self, value: Value<'c>) -> Value<'c> {
+        let Self { builder, to, is_signed, .. } = *self;
+        let (word, double) = (builder.context().int(64), builder.context().f64());
+        let value = builder.cast(Opcode::LLVMFPExt, value, double);
+        let bits = builder.bitcast(self.call("llvm.fabs", &[double], &[value]), word);
+        let implicit = 1 << FRACTION_BITS;
+        let fraction = builder.and(bits, word.constant(implicit - 1));
+        let significand = builder.resize(builder.or(fraction, word.constant(implicit)), to);
+        let field = builder.lshr(bits, word.constant(FRACTION_BITS));
+        let shift = builder.sub(field, word.constant(BIAS + FRACTION_BITS));
+        let distance = |signed, most: i64| {
+            let forward = self.call("llvm.smax", &[word], &[signed, word.zero()]);
+            builder.resize(self.call("llvm.smin", &[word], &[forward, word.constant(most)]), to)
+        };
+        let width = to.int_bits().unwrap_or(0);
+        let raised = builder.shl(significand, distance(shift, i64::from(width) - 1));
+        let magnitude = builder.lshr(raised, distance(builder.sub(word.zero(), shift), 63));
+
+        let is = |test, bound| builder.fcmp(test, value, double.float_constant(bound));
+        let negated = builder.sub(to.zero(), magnitude);
+        let inside = builder.select(is(FloatTest::LLVMRealOLT, 0.0), negated, magnitude);
+        let past = 2_f64.powi((width - u32::from(is_signed)) as i32);
+        let highest = builder.lshr(to.all_ones(), to.constant(is_signed.into()));
+        let is_too_low = is(FloatTest::LLVMRealOLE, if is_signed { -past } else { 0.0 });
+        let capped = builder.select(is(FloatTest::LLVMRealOGE, past), highest, inside);
+        self.unless_nan(value, builder.select(is_too_low, builder.not(highest), capped))
+    }
+
+    /// Rounds the top 64 bits, of which the last stands for all the rest, and scales them exactly.
+    fn wide_to_float(&self, value: Value<'c>) -> Value<'c> {
+        let (builder, context, wide) = (self.builder, self.builder.context(), value.ty());
+        let (word, double, keep) = (context.int(64), context.f64(), context.const_bool(false));
+        let magnitude =
+            if self.is_signed { self.call("llvm.abs", &[wide], &[value, keep]) } else { value };
+        let zeros =
+            self.call("llvm.ctlz", &[wide], &[builder.or(magnitude, wide.constant(1)), keep]);
+        let normalised = builder.shl(magnitude, zeros);
+        let rest_bits = i64::from(wide.int_bits().unwrap_or(64)) - 64;
+        let top = builder.resize(builder.lshr(normalised, wide.constant(rest_bits)), word);
+        let has_rest = builder.is_non_zero(builder.shl(normalised, wide.constant(64)));
+        // `half` cannot hold the top, and whatever it can hold is exact as a `float`.
+        let rounded_type = if self.to == context.f16() { context.f32() } else { self.to };
+        let sticky = builder.or(top, builder.resize(has_rest, word));
+        let rounded = builder.cast(Opcode::LLVMUIToFP, sticky, rounded_type);
+
+        let field = builder.sub(word.constant(BIAS + rest_bits), builder.resize(zeros, word));
+        let field = self.call("llvm.smin", &[word], &[field, word.constant(2 * BIAS)]);
+        let scale = builder.bitcast(builder.shl(field, word.constant(FRACTION_BITS)), double);
+        let mut scaled = builder.fmul(builder.cast(Opcode::LLVMFPExt, rounded, double), scale);
+        if self.is_signed {
+            let is_negative = builder.icmp(IntTest::LLVMIntSLT, value, wide.zero());
+            scaled = builder.select(is_negative, builder.fneg(scaled), scaled);
+        }
+        builder.cast(Opcode::LLVMFPTrunc, scaled, self.to)
+    }
 }

@@ -1,5 +1,5 @@
 //! Where each math function comes from: the hardware's approximations, libdevice, or the portable
-//! library. docs/nvidia.md has the instruction counts behind the lists.
+//! library. `bench/sass.py --math` gives the counts behind the lists.
 
 use anywarp_core::{CompileError, ImageJob, NvidiaTarget};
 use anywarp_llvm::{Builder, Module};
@@ -26,19 +26,25 @@ const ON_HARDWARE: [&str; 14] = [
     "fast_divide.f32",
 ];
 
-/// The functions that libdevice does in fewer instructions than we do, for `float` and `double`.
-const FLOAT_FROM_LIBDEVICE: &str = "exp exp2 exp10 expm1 log log2 log10 log1p rsqrt cbrt rcbrt sin cos tan sinpi cospi asin acos atan sinh cosh tanh asinh acosh atanh erf erfc erfcx normcdf erfinv erfcinv normcdfinv tgamma lgamma pow atan2 hypot rhypot fmod remainder norm4d rnorm4d";
-const DOUBLE_FROM_LIBDEVICE: &str = FLOAT_FROM_LIBDEVICE;
+/// What libdevice gives, for both types, if it is installed.
+const FROM_LIBDEVICE: &str = "exp exp2 exp10 expm1 log log2 log10 log1p cbrt rcbrt sin cos tan \
+    sinpi cospi asin acos atan sinh cosh tanh asinh acosh atanh erf erfc erfcx normcdf erfinv \
+    erfcinv normcdfinv tgamma lgamma pow atan2 hypot rhypot fmod remainder norm4d rnorm4d";
+
+/// The exceptions, for which our usual path has no more instructions and registers than libdevice's.
+const OURS_IS_AS_GOOD: [&str; 7] =
+    ["exp.f32", "exp2.f32", "atan2.f32", "hypot.f32", "norm4d.f32", "sin.f64", "cos.f64"];
 
 /// Renames the unit's declarations, so that the portable library leaves them to [`link`].
 pub(super) fn choose(unit: &Module<'_>, job: &ImageJob) {
     use_fast_forms_where_allowed(unit);
     if job.vendor.math.is_some() {
-        for name in FLOAT_FROM_LIBDEVICE.split(' ') {
-            vendor_math::redirect(unit, &format!("{name}.f32"), &format!("__nv_{name}f"));
-        }
-        for name in DOUBLE_FROM_LIBDEVICE.split(' ') {
-            vendor_math::redirect(unit, &format!("{name}.f64"), &format!("__nv_{name}"));
+        for name in FROM_LIBDEVICE.split(' ') {
+            for (ours, suffix) in [(format!("{name}.f32"), "f"), (format!("{name}.f64"), "")] {
+                if !OURS_IS_AS_GOOD.contains(&ours.as_str()) {
+                    vendor_math::redirect(unit, &ours, &format!("__nv_{name}{suffix}"));
+                }
+            }
         }
         restore_bessel_calls(unit);
     }
@@ -81,6 +87,6 @@ pub(super) fn link(
     if let Some(libdevice) = &job.vendor.math {
         vendor_math::link(module, libdevice, "__nv_")?;
     }
-    nvvm::answer_reflection(module, Some(target.sm));
+    nvvm::answer_reflection(module, Some(target));
     Ok(())
 }

@@ -2,11 +2,13 @@
 //!
 //! Each kernel is lowered to NVVM IR and optimised alone, and LLVM writes PTX for them all.
 
+mod approximations;
 mod arithmetic;
 mod assembler;
 mod atomics;
 mod builtins;
 mod check;
+mod copies;
 mod entry;
 mod math;
 
@@ -14,6 +16,7 @@ use anywarp_core::{
     CompileError, Diagnostic, Emit, Image, ImageJob, ImageKernel, NvidiaTarget, Signature, gpu_abi,
 };
 use anywarp_llvm::{CodeForm, Context, Module, TargetMachine};
+use anywarp_simt::portable::{overlay_arrays, private_bytes};
 
 use super::gpu::{self, hidden};
 use super::kernels;
@@ -85,6 +88,10 @@ impl Backend<'_> {
         let lowered = stages.change("simplify", &signature.name, module, || {
             math::link(module, job, target)?;
             let kernel = gpu::simplify(module, signature, job)?;
+            // Sharing memory keeps arrays out of registers, so it is otherwise left to LLVM.
+            if private_bytes(module, &kernel.instructions()) > check::RULES.private_bytes {
+                overlay_arrays(module, kernel);
+            }
             check::code(module, kernel)?;
             gpu::finish(module, kernel, &check::RULES)
         })?;
@@ -114,6 +121,8 @@ impl Backend<'_> {
             self.machine.adopt(&module);
             module.verify().map_err(CompileError::internal)?;
             module.run_passes(PIPELINE, Some(self.machine)).map_err(CompileError::internal)?;
+            approximations::keep_on_hardware(&module);
+            copies::widen(&module);
             arithmetic::lower_conversions(&module);
             atomics::lower(&module);
             Ok::<_, CompileError>(module)
