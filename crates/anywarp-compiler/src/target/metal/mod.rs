@@ -16,7 +16,7 @@ mod refusals;
 
 use anywarp_core::limits::PRIVATE_BYTES;
 use anywarp_core::{
-    CompileError, Diagnostic, Image, ImageJob, ImageKernel, MetalTarget, Signature, gpu_abi,
+    CompileError, Diagnostic, Emit, Image, ImageJob, ImageKernel, MetalTarget, Signature, gpu_abi,
 };
 use anywarp_llvm::{AttributePlace, Context, Module, Value};
 use anywarp_simt::portable::{calls_of, copy_by_value_parameters, overlay_arrays, private_bytes};
@@ -67,7 +67,18 @@ pub(super) fn compile(
         }
         module.verify().map(|()| module).map_err(CompileError::internal)
     };
-    let code = module_of(&lowered)?.to_text().into_bytes();
+    let bitcode_of = |kernels: &[_]| {
+        anywarp_metallib::bitcode(&module_of(kernels)?).map_err(CompileError::internal)
+    };
+    let code = stages.run("write", "", || match job.emit {
+        Emit::LlvmIr | Emit::Assembly => Ok(module_of(&lowered)?.to_text().into_bytes()),
+        Emit::Air => bitcode_of(&lowered),
+        Emit::Binary => {
+            let modules = lowered.chunks(1).map(bitcode_of).collect::<Result<Vec<_>, _>>()?;
+            library(lowered.iter().map(|(_, it)| it.kernel.entry.as_str()).zip(&modules), target)
+        }
+    })?;
+
     let (kernels, warnings): (_, Vec<_>) =
         lowered.into_iter().map(|(_, it)| (it.kernel, it.warnings)).unzip();
     let (facts, warnings) = (job.facts.clone(), warnings.concat());
@@ -177,4 +188,16 @@ fn entry_name(signature: &Signature, taken: &mut FxHashSet<String>) -> String {
         name.push('_');
     }
     name
+}
+
+fn library<'a>(
+    kernels: impl Iterator<Item = (&'a str, &'a Vec<u8>)>,
+    target: MetalTarget,
+) -> Result<Vec<u8>, CompileError> {
+    let functions: Vec<_> =
+        kernels.map(|(name, bitcode)| anywarp_metallib::Function { name, bitcode }).collect();
+    let anywarp_core::MetalVersions { container, air, language } = target.versions();
+    let versions =
+        anywarp_metallib::Versions { macos: [target.macos as u16, 0], container, air, language };
+    anywarp_metallib::library(&functions, versions).map_err(CompileError::internal)
 }
