@@ -1,6 +1,7 @@
 // What a test calls. A text lasts until its thread asks for another.
 #include "machine.h"
 
+#include <cstring>
 #include <utility>
 
 using namespace standin;
@@ -75,9 +76,13 @@ uint64_t standin_global(const char *name) {
   return globals.count(name) ? globals[name].start : 0;
 }
 
-// The device function that a pointer in a module's data points to.
-const char *standin_function_at(uint64_t address) {
+// The variables of that module whose eight bytes are this value, one a line.
+const char *standin_globals_holding(uint64_t value) {
   std::lock_guard guard(machine().lock);
-  return keep(machine().code_addresses[address]);
+  std::string names;
+  for (auto &[name, place] : machine().modules.rbegin()->second.globals)
+    if (place.size == 8 && !std::memcmp(standin_memory(place.start, 8), &value, 8))
+      names += name + "\n";
+  return keep(names);
 }
 }

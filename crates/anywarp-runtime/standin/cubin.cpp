@@ -101,17 +101,6 @@ Module load_cubin(const uint8_t *bytes) {
     if (ELF64_ST_TYPE(symbol.st_info) == STT_OBJECT && placed.count(symbol.st_shndx))
       module.globals[name] = {placed[symbol.st_shndx] + symbol.st_value, symbol.st_size};
   }
-  for (const Elf64_Shdr &section : file.sections) {
-    bool relocates = section.sh_type == SHT_REL || section.sh_type == SHT_RELA;
-    if (!relocates || !placed.count(section.sh_info)) continue;
-    for (uint64_t at = 0; at < section.sh_size; at += section.sh_entsize) {
-      auto relocation = read<Elf64_Rel>(bytes + section.sh_offset + at);
-      std::string name = file.text(table.sh_link, symbols[ELF64_R_SYM(relocation.r_info)].st_name);
-      uint64_t address = all.next_handle += 16;
-      all.code_addresses[address] = name.substr(name.rfind('$') + 1);
-      std::memcpy(all.bytes(placed[section.sh_info] + relocation.r_offset, 8), &address, 8);
-    }
-  }
   return module;
 }
 

@@ -81,12 +81,7 @@ CUmodule load(const void *image, unsigned count, CUjit_option *options, void **v
 
 std::vector<uint8_t> gather(const Kernel &kernel, void **parameters, void **extra) {
   require(!extra && (parameters || kernel.parameters.empty()), InvalidValue, "no kernelParams");
-  std::vector<uint8_t> bytes;
-  for (auto [offset, size] : kernel.parameters) {
-    bytes.resize(offset + size);
-    std::memcpy(&bytes[offset], *parameters++, size);
-  }
-  return bytes;
+  return kernel.gather(parameters);
 }
 
 } // namespace

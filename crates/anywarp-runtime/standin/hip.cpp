@@ -54,6 +54,7 @@ int attribute(const Kernel &kernel, hipFunction_attribute which) {
 
 // As HIP does, this copies each parameter from where the metadata says that it is.
 std::vector<uint8_t> gather(const Kernel &kernel, void **parameters, void **extra) {
+  if (parameters && !extra) return kernel.gather(parameters);
   require(!parameters && extra && extra[0] == HIP_LAUNCH_PARAM_BUFFER_POINTER &&
               extra[2] == HIP_LAUNCH_PARAM_BUFFER_SIZE && extra[4] == HIP_LAUNCH_PARAM_END,
           InvalidValue, "`extra` is malformed");
@@ -150,6 +151,11 @@ hipError_t hipPointerGetAttribute(void *value, hipPointer_attribute which, hipDe
 
 hipError_t hipModuleLoadData(hipModule_t *module, const void *image) {
   return CALL(InContext, *module = hipModule_t(all.add_module(load_for_hip(image))));
+}
+
+hipError_t hipModuleLoadDataEx(hipModule_t *module, const void *image, unsigned, hipJitOption *,
+                               void **) {
+  return hipModuleLoadData(module, image);
 }
 
 hipError_t hipModuleUnload(hipModule_t module) {

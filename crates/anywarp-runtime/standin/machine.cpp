@@ -193,6 +193,15 @@ Kernel &Machine::kernel(uintptr_t function) {
   return *functions[function];
 }
 
+std::vector<uint8_t> Kernel::gather(void **pointers) const {
+  std::vector<uint8_t> bytes;
+  for (auto [offset, size] : parameters) {
+    bytes.resize(offset + size);
+    std::memcpy(&bytes[offset], *pointers++, size);
+  }
+  return bytes;
+}
+
 void Machine::launch(const Kernel &kernel, Triple grid, Triple block, uint32_t shared,
                      uintptr_t stream, std::vector<uint8_t> arguments) {
   const Gpu &limits = gpu(device);

@@ -62,6 +62,9 @@ struct Kernel {
   std::vector<Span> parameters;
   uint32_t static_shared = 0, local_bytes = 0, max_threads = 1024, max_dynamic_shared = 0;
   uintptr_t module = 0;
+
+  // Lays out a launch's `kernelParams`.
+  std::vector<uint8_t> gather(void **pointers) const;
 };
 
 struct Module {
@@ -130,8 +133,6 @@ struct Machine {
   std::map<uintptr_t, Kernel *> functions;
   std::map<uintptr_t, Stream> streams;
   std::map<uintptr_t, Event> events;
-  // The names of the device functions whose addresses a module's data holds.
-  std::map<uint64_t, std::string> code_addresses;
   int process = 0, memory_file = -1;
   uint8_t *memory = nullptr;
   uint64_t next_address = MemoryBase + 256, clock = 0;
