@@ -8,11 +8,11 @@ const SAXPY: &str = "run k.cu --kernel saxpy --grid 1 --block 2";
 fn only_a_new_constant_is_a_miss() {
     let sandbox = sandbox();
     for (arguments, cache, result) in [
-        ("2 2 [1,2] [0,0]", "miss", "y = 2 4"),
-        ("1 2 [1,2] [5,5]", "hit", "y = 7 5"),
-        ("2 3 [1,2] [0,0]", "miss", "y = 3 6"),
-        ("2 2 [1,7] [0,0]", "miss", "y = 2 14"),
-        ("2 2 [1,2] [1,1]", "hit", "y = 3 5"),
+        ("2 2 [1,2] [0,0]", "miss", "y = [2.0, 4.0]"),
+        ("1 2 [1,2] [5,5]", "hit", "y = [7.0, 5.0]"),
+        ("2 3 [1,2] [0,0]", "miss", "y = [3.0, 6.0]"),
+        ("2 2 [1,7] [0,0]", "miss", "y = [2.0, 14.0]"),
+        ("2 2 [1,2] [1,1]", "hit", "y = [3.0, 5.0]"),
     ] {
         let outcome = sandbox.run(&format!("{SAXPY} --const a --const 2 --json -- {arguments}"));
         assert!(outcome.stderr.contains(result), "{arguments}: {}", outcome.stderr);

@@ -1,13 +1,17 @@
 //! Decides from the application's own launches whether a new variant is faster than the code in use.
 //!
-//! The two take turns, so that both meet the same noise. Noise only ever adds time, so each is judged
-//! by its lower quartile.
+//! The two take turns, so that both meet the same noise. Noise only ever adds time, so they are
+//! compared by their minima, lower quartiles and medians.
 
 use std::time::Duration;
 
-/// After this many times of each, a variant is kept at or below the first ratio, and dropped at or
-/// above the second. A clear case ends early.
-const VERDICTS: [(usize, f64, f64); 3] = [(6, 0.8, 1.5), (16, 0.92, 1.15), (40, 0.98, 0.98)];
+/// After this many times of each, a clear case ends: all three ratios are beyond the margin.
+const EARLY: (usize, f64) = (8, 1.1);
+/// After this many, the middle ratio must be beyond the margin.
+const LAST: (usize, f64) = (40, 1.02);
+/// The fraction of the golden ratio, for its irregular bits.
+const ORDER: u64 = 0x9e37_79b9_7f4a_7c15;
+const TICK: Duration = Duration::from_nanos(1);
 
 #[derive(Default)]
 pub(super) struct Trial {
@@ -17,11 +21,12 @@ pub(super) struct Trial {
 }
 
 impl Trial {
-    /// Whether the next launch is the candidate's. In the Thue-Morse order, each gets an equal share
-    /// of every step of an application's short loop, and of a slow drift.
+    /// Whether the next launch is the candidate's. Each has one of every two launches, in an order
+    /// that keeps step with no short loop of the application's.
     pub fn next_turn(&mut self) -> bool {
+        let (pair, is_second) = (self.turns / 2, self.turns % 2 == 1);
         self.turns = self.turns.wrapping_add(1);
-        self.turns.count_ones() % 2 == 1
+        (ORDER.rotate_right(pair) & 1 == 1) != is_second
     }
 
     /// Gives whether the candidate is faster, once that is decided.
@@ -29,9 +34,20 @@ impl Trial {
         let times = &mut self.times[usize::from(is_candidate)];
         times.insert(times.partition_point(|&other| other < time), time);
         let count = self.times[0].len().min(self.times[1].len());
-        let &(_, keep, drop) = VERDICTS.iter().rfind(|verdict| verdict.0 <= count)?;
-        let [old, new] = self.times.each_ref().map(|times| times[times.len() / 4].as_secs_f64());
-        if new >= drop * old { Some(false) } else { (new <= keep * old).then_some(true) }
+        if count < EARLY.0 {
+            return None;
+        }
+        let mut speed_ups = [0, 1, 2].map(|quarter| {
+            let [old, new] = self.times.each_ref().map(|times| times[times.len() * quarter / 4]);
+            // A device's clock may be too coarse to see either.
+            (old + TICK).div_duration_f64(new + TICK)
+        });
+        speed_ups.sort_by(f64::total_cmp);
+        match speed_ups {
+            [least, ..] if least >= EARLY.1 => Some(true),
+            [.., most] if most <= 1.0 / EARLY.1 => Some(false),
+            [_, middle, _] => (count >= LAST.0).then_some(middle >= LAST.1),
+        }
     }
 }
 
@@ -74,7 +90,7 @@ mod tests {
 
     #[test]
     fn launches_of_alternating_sizes_favour_neither() {
-        for period in [2, 3, 4] {
+        for period in 2..=8 {
             for light in 0..period {
                 let work = |launch| if launch % period == light { 100 } else { 1000 };
                 assert!(!verdict(|launch, _| work(launch)), "{light} of {period}");

@@ -2,6 +2,7 @@
 //!
 //! Each kernel is lowered to NVVM IR and optimised alone, and LLVM writes PTX for them all.
 
+mod alignment;
 mod approximations;
 mod arithmetic;
 mod assembler;
@@ -122,6 +123,7 @@ impl Backend<'_> {
             module.verify().map_err(CompileError::internal)?;
             module.run_passes(PIPELINE, Some(self.machine)).map_err(CompileError::internal)?;
             approximations::keep_on_hardware(&module);
+            alignment::pass_on(&module)?;
             copies::widen(&module);
             arithmetic::lower_conversions(&module);
             atomics::lower(&module);
