@@ -16,12 +16,20 @@ use crate::support::{self, Outcome, Sandbox, finish};
 /// The variable that names the folder through which the relay hands code to the executor.
 pub const FOLDER: &str = "ROUND_TRIP_FOLDER";
 
-/// The runs that a GPU passes and the CPU cannot stand in for: a file, a part of the line, and why.
-const BEYOND_THE_CPU: &[(&str, &str, &str)] = &[(
-    "recursion.cu",
-    "2000000000",
-    "the stack check measures from the kernel's frame, which on the CPU is not on the stack",
-)];
+/// The runs in which the CPU cannot stand in for a GPU: a file, a part of the line, and why.
+const BEYOND_THE_CPU: &[(&str, &str, &str)] = &[
+    (
+        "recursion.cu",
+        "2000000000",
+        "the stack check measures from the kernel's frame, which on the CPU is not on the stack",
+    ),
+    (
+        "atomics_in_recursion.cu",
+        "count",
+        "once the loop is optimised, the CPU takes it for a wait, and refuses it",
+    ),
+    ("target_test.cu", "portable", "it reads `%smid`, which only an NVIDIA GPU has"),
+];
 
 static DRIVERS: LazyLock<String> = LazyLock::new(|| {
     let script = support::repository().join("crates/anywarp-runtime/standin/build.sh");

@@ -60,7 +60,7 @@ fn a_missing_or_failing_ptxas_is_explained() {
     let sandbox = with_kernel();
     let with = |ptxas| Outcome::of(crate::anywarp(&sandbox, CUBIN).env("ANYWARP_PTXAS", ptxas));
     with("off").assert_failure(1, &["needs `ptxas`", "pip install nvidia-cuda-nvcc"]);
-    with("absent").assert_failure(1, &["ANYWARP_PTXAS is `absent`"]);
+    with("absent").assert_failure(2, &["ANYWARP_PTXAS is `absent`"]);
     with("k.cu").assert_failure(1, &["cannot run", "k.cu"]);
     sandbox.write("k.cu", r#"__global__ void k() { asm volatile("add.s32 nowhere, 1, 2;"); }"#);
     Outcome::of(&mut crate::anywarp(&sandbox, CUBIN))

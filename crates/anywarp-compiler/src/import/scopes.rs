@@ -35,11 +35,11 @@ pub(super) fn narrow_in_headers(module: &Module<'_>) {
     }
 }
 
-/// Gives `scope` to the function's atomics that reach the whole system, other than its fences.
+/// Gives `scope` to the function's atomics and fences that reach the whole system.
 pub(super) fn narrow(module: &Module<'_>, function: Value<'_>, scope: &str) {
     let (system, scope) = (module.context().sync_scope(""), module.context().sync_scope(scope));
     for atomic in function.instructions() {
-        if is_atomic(atomic) && !atomic.is(Opcode::LLVMFence) && atomic.sync_scope() == system {
+        if is_atomic(atomic) && atomic.sync_scope() == system {
             atomic.set_sync_scope(scope);
         }
     }

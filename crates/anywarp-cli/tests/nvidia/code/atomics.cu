@@ -20,10 +20,12 @@
 // compile: --target sm_80 --kernel ordered
 // has: atom.acquire.sys.global.exch.b32
 // has: atom.release.sys.global.add.u64
-// has: fence.sc.sys; // begin inline asm atom.acq_rel.sys.global.or.b32
+// has: fence.sc.sys;
+// has: atom.acq_rel.sys.global.or.b32
 //
 // compile: --target sm_90 --kernel allocates
-// has: atom.acquire.gpu
+// has: fence.acq_rel.gpu
+// lacks: fence.acq_rel.sys
 // lacks: trap
 
 __global__ void on_the_device(int *words)

@@ -19,6 +19,6 @@ __global__ void for_x86(int *out) { asm("mov $1, %0" : "=r"(*out)); }
 __global__ void for_nvidia(int *out)
 {
     asm volatile("" ::: "memory");
-    asm volatile("{\n\t.reg .pred p;\n again%=:\n\tsetp.eq.s32 p, 0, 1;\n\t@p bra again%=;\n}");
+    asm volatile("{\n\t.reg .pred p;\n again:\n\tsetp.eq.s32 p, 0, 1;\n\t@p bra again;\n}");
     asm("mov.u32 %0, %%smid;" : "=r"(*out));
 }

@@ -10,6 +10,11 @@ use crate::import::test_target;
 pub(super) fn translate<'c>(module: &Module<'c>, name: &[&str], call: Value<'c>) {
     let builder = Builder::before(module.context(), call);
     let Some(meaning) = Meaning::of(name, call) else { return };
+    // libdevice's own definition is this intrinsic.
+    if matches!(&meaning, Meaning::Directed(it) if module.function(it).is_some_and(|it| !it.is_declaration()))
+    {
+        return;
+    }
     let flushes = name.contains(&"ftz");
     let flushed = |value| if flushes { flush(module, &builder, value) } else { value };
     let arguments: Vec<_> = call.arguments().into_iter().map(flushed).collect();
@@ -25,6 +30,8 @@ enum Meaning {
     Intrinsic(&'static str),
     Binary(Opcode),
     Reciprocal,
+    /// The function of libdevice with this name, which `vendor_calls` defines.
+    Directed(String),
     /// A rounding to a whole number, then a saturating conversion.
     ToInteger(&'static str, &'static str),
 }
@@ -43,6 +50,18 @@ impl Meaning {
             let (_, rounding) = modes.into_iter().find(|(mode, _)| modifiers == [*mode])?;
             Some(Self::ToInteger(rounding, conversion))
         };
+        if let (
+            "add" | "mul" | "div" | "fma" | "rcp" | "sqrt",
+            [mode @ ("rz" | "rm" | "rp"), ty @ ("f" | "d")],
+        ) = (*operation, &modifiers[..])
+        {
+            let mode = mode.replace("rm", "rd").replace("rp", "ru");
+            return Some(Self::Directed(match (*operation, *ty) {
+                ("fma", "f") => format!("__nv_fmaf_{mode}"),
+                ("fma", _) => format!("__nv_fma_{mode}"),
+                _ => format!("__nv_{ty}{operation}_{mode}"),
+            }));
+        }
         let is_plain = matches!(
             modifiers[..],
             [] | ["approx" | "rn"]
@@ -89,6 +108,7 @@ impl Meaning {
             }
             Self::Intrinsic(name) => builder.call(module.intrinsic(name, &[ty]), given),
             Self::Binary(opcode) => builder.binary(opcode, first, given[1]),
+            Self::Directed(name) => builder.call(module.declare(&name, call.called_type()), given),
             Self::Reciprocal => builder.binary(Opcode::LLVMFDiv, ty.float_constant(1.0), first),
             Self::ToInteger(rounding, conversion) => {
                 let whole = builder.call(module.intrinsic(rounding, &[first.ty()]), given);

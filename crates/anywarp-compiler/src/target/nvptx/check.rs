@@ -1,5 +1,7 @@
 //! Refusing what PTX cannot express, before LLVM or the driver would fail without a location.
 
+use std::ops::Range;
+
 use anywarp_core::gpu_abi::Hidden;
 use anywarp_core::limits::PRIVATE_BYTES;
 use anywarp_core::{CompileError, ImageKernel, NvidiaTarget};
@@ -32,6 +34,27 @@ const OPCODES: &str = "abs activemask add addc alloca and applypriority atom bar
     trap txq vabsdiff vabsdiff2 vabsdiff4 vadd vadd2 vadd4 vavrg2 vavrg4 vmad vmax vmax2 vmax4 vmin \
     vmin2 vmin4 vote vset vset2 vset4 vshl vshr vsub vsub2 vsub4 wgmma wmma xor";
 
+/// The families of intrinsics that are newer than sm_75 with PTX 7.0, each with its first target. The
+/// first match counts. LLVM would fail on them too, but with no location.
+const LATER_INTRINSICS: [(&str, &str); 3] = [
+    (
+        "sm_90+ptx80",
+        "cp.async.bulk elect.sync fence.proxy.async mbarrier.arrive.expect mbarrier.expect \
+         mbarrier.complete",
+    ),
+    (
+        "sm_90",
+        "barrier.cluster fence.sc.cluster getctarank griddepcontrol is_explicit_cluster mapa \
+         isspacep.shared.cluster mbarrier.try.wait read.ptx.sreg.cluster read.ptx.sreg.ncluster \
+         stmatrix",
+    ),
+    ("sm_80+ptx70", "cp.async mbarrier redux.sync ff2bf16x2 ff2f16x2 f2bf16 f2tf32"),
+];
+
+/// The families that only a target with a suffix has, with the processors that may have one.
+const SPECIAL_INTRINSICS: [(&str, Range<u32>); 3] =
+    [("wgmma", 90..91), ("setmaxnreg", 90..122), ("tcgen05", 100..111)];
+
 fn is_native(call: Value<'_>) -> bool {
     match call.callee().and_then(Value::intrinsic_name) {
         Some(name) => name.starts_with("llvm.nvvm.") || name == "llvm.arithmetic.fence",
@@ -40,16 +63,39 @@ fn is_native(call: Value<'_>) -> bool {
     }
 }
 
-pub(super) fn code<'c>(module: &Module<'c>, kernel: Value<'c>) -> Result<(), CompileError> {
+pub(super) fn code<'c>(
+    module: &Module<'c>,
+    kernel: Value<'c>,
+    target: NvidiaTarget,
+) -> Result<(), CompileError> {
     let mut refusals = gpu::check(module, kernel, &RULES);
     for instruction in module.functions().into_iter().flat_map(Value::instructions) {
         let problem = match instruction.opcode() {
-            Some(Opcode::LLVMCall) => assembly_problem(instruction),
+            Some(Opcode::LLVMCall) => {
+                assembly_problem(instruction).or_else(|| intrinsic_problem(instruction, target))
+            }
             _ => atomic_problem(module, instruction),
         };
         problem.into_iter().for_each(|message| refusals.add(instruction, message));
     }
     refusals.into_result()
+}
+
+fn intrinsic_problem(call: Value<'_>, target: NvidiaTarget) -> Option<String> {
+    let intrinsic = call.callee()?.intrinsic_name()?;
+    let name = intrinsic.strip_prefix("llvm.nvvm.")?;
+    let is_among = |families: &str| families.split_whitespace().any(|it| name.starts_with(it));
+    let needs = if let Some((_, range)) = SPECIAL_INTRINSICS.iter().find(|it| is_among(it.0)) {
+        let has_it =
+            |it: &NvidiaTarget| range.contains(&it.sm) && it.processor().ends_with(['a', 'f']);
+        let first = NvidiaTarget::all().find(has_it).filter(|_| !has_it(&target))?;
+        format!("a target such as `{first}`")
+    } else {
+        let (first, _) = LATER_INTRINSICS.iter().find(|it| is_among(it.1))?;
+        NvidiaTarget::parse(first).filter(|&first| !target.runs(first))?;
+        format!("`{first}` or later")
+    };
+    Some(format!("the intrinsic `{intrinsic}` needs {needs}, and the target is `{target}`"))
 }
 
 fn atomic_problem(module: &Module<'_>, access: Value<'_>) -> Option<String> {

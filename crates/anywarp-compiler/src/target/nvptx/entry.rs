@@ -3,7 +3,7 @@
 use anywarp_core::portable::KERNEL_ATTRIBUTE;
 use anywarp_core::{AddressSpace, CompileError, ImageKernel};
 use anywarp_llvm::{AttributePlace, Module, Opcode, Value};
-use anywarp_simt::portable::is_shared_variable;
+use anywarp_simt::portable::{is_plain_access, is_shared_variable};
 
 use crate::import::{address_spaces, nvvm};
 
@@ -83,10 +83,11 @@ pub(super) fn move_constants_to_global(module: Module<'_>) -> Result<Module<'_>,
     for function in module.functions() {
         found |= function.parameters().into_iter().any(is_constant);
         for instruction in function.instructions() {
-            found |= is_constant(instruction);
+            found |=
+                is_constant(instruction) || instruction.operands().into_iter().any(is_constant);
             if instruction.is(Opcode::LLVMLoad)
                 && is_constant(instruction.operand(0))
-                && anywarp_simt::portable::is_plain_access(instruction)
+                && is_plain_access(instruction)
             {
                 instruction.mark("invariant.load");
             }

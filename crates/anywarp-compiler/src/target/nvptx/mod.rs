@@ -93,7 +93,7 @@ impl Backend<'_> {
             if private_bytes(module, &kernel.instructions()) > check::RULES.private_bytes {
                 overlay_arrays(module, kernel);
             }
-            check::code(module, kernel)?;
+            check::code(module, kernel, target)?;
             gpu::finish(module, kernel, &check::RULES)
         })?;
         let with_hidden = hidden::add_parameter(module, lowered.kernel);
