@@ -33,15 +33,23 @@ int open64(const char *path, int flags, ...) {
 }
 
 // "kill" ends the process halfway through the write whose number is FAULT_WRITE.
-ssize_t write(int file, const void *bytes, size_t count) {
+static ssize_t write_at(int file, const void *bytes, size_t count, off64_t offset) {
     static _Atomic int writes;
     char link[32], path[PATH_MAX] = "";
     snprintf(link, sizeof link, "/proc/self/fd/%d", file);
     if (readlink(link, path, sizeof path - 1) > 0 && has_fault("full", path))
         return errno = ENOSPC, -1;
-    if (has_fault("kill", path) && ++writes == atoi(getenv("FAULT_WRITE"))) {
-        REAL(write)(file, bytes, count / 2);
+    int is_last = has_fault("kill", path) && ++writes == atoi(getenv("FAULT_WRITE"));
+    count /= is_last ? 2 : 1;
+    ssize_t written =
+        offset < 0 ? REAL(write)(file, bytes, count) : REAL(pwrite64)(file, bytes, count, offset);
+    if (is_last)
         raise(SIGKILL);
-    }
-    return REAL(write)(file, bytes, count);
+    return written;
+}
+
+ssize_t write(int file, const void *bytes, size_t count) { return write_at(file, bytes, count, -1); }
+
+ssize_t pwrite64(int file, const void *bytes, size_t count, off64_t offset) {
+    return write_at(file, bytes, count, offset);
 }

@@ -14,7 +14,7 @@ pub struct Server {
     child: Child,
     directory: TempDir,
     /// The first speaks plainly, and the second TLS.
-    pub ports: [u16; 8],
+    pub ports: [u16; 9],
 }
 
 impl Server {
@@ -38,8 +38,8 @@ impl Server {
             "actions": ["Admin", "Read", "Write", "List"],
         });
         fs::write(&users, serde_json::json!({ "identities": [user] }).to_string()).unwrap();
-        Self::start(&weed, |[port, tls, grpc, master, volume, filer, master_grpc, volume_grpc]| {
-            let [filer_grpc] = free_ports();
+        Self::start(&weed, |[port, tls, master, volume, filer, grpc_ports @ ..]| {
+            let [master_grpc, volume_grpc, filer_grpc, grpc] = grpc_ports;
             format!(
                 "server -dir=. -ip=127.0.0.1 -master.telemetry=false -master.peers=none \
                  -master.port={master} -master.port.grpc={master_grpc} -master.volumeSizeLimitMB=16 \
@@ -73,7 +73,7 @@ impl Server {
     }
 
     /// Another test may take a port before the server does, which then exits and is started again.
-    fn start(program: &Path, arguments: impl Fn([u16; 8]) -> String) -> Self {
+    fn start(program: &Path, arguments: impl Fn([u16; 9]) -> String) -> Self {
         let mut log = String::new();
         for _ in 0..3 {
             let (directory, ports) = (TempDir::new().unwrap(), free_ports());
@@ -105,6 +105,10 @@ impl Drop for Server {
     fn drop(&mut self) {
         _ = self.child.kill();
         _ = self.child.wait();
+        // SeaweedFS has no option for where these go.
+        for (role, port) in ["master", "volume", "filer", "s3"].iter().zip(&self.ports[5..]) {
+            _ = fs::remove_file(format!("/tmp/seaweedfs-{role}-grpc-{port}.sock"));
+        }
     }
 }
 

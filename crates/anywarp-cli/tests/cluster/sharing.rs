@@ -86,7 +86,7 @@ fn only_entries_signed_with_the_key_are_used() {
     let node = cluster.new_node();
     assert_quiet(&mut cluster.command(&node, &url("unsigned"), RUN), "hit");
     assert_quiet(cluster.command(&node, "", RUN).env(KEY, "ours"), "miss");
-    Outcome::of(cluster.job("").env(KEY, "")).assert_failure(1, &[KEY, "empty"]);
+    Outcome::of(cluster.job("").env(KEY, "")).assert_failure(2, &[KEY, "empty"]);
 }
 
 /// Returns the whole log, in which none of the secrets may be.
@@ -119,7 +119,7 @@ fn redis_takes_a_password_a_database_a_prefix_and_tls() {
     assert_quiet(&mut trusting(cluster.job(&secure), &redis.authority()), "hit");
     assert_warns_once(&mut cluster.job(&secure), "miss", "UnknownIssuer");
 
-    assert_warns_once(&mut cluster.job(&bad), "miss", "uthentication");
+    assert_warns_once(&mut cluster.job(&bad), "miss", "WRONGPASS");
     let unescaped = url("redis", "12/hunter4", plain);
     for (url, words) in [(&good, "shared hit"), (&bad, "WARN"), (&unescaped, "%2F")] {
         assert!(assert_keeps_secret(&mut cluster.job(url), &["hunter"]).contains(words));

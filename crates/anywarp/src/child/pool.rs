@@ -78,11 +78,12 @@ impl Pool {
     }
 
     fn start(&self, installation: &Installation, cache: &Cache) -> Result<Process> {
-        let process = Process::start(installation, cache, self.priority, self.time_limit)?;
+        let process = Process::start(&installation.path, self.priority, self.time_limit)?;
         let mut state = while_open(lock(&self.state))?;
         state.started.retain(Stopper::has_process);
         state.started.push(process.stopper());
-        Ok(process)
+        drop(state);
+        process.greet(installation, cache)
     }
 }
 

@@ -57,23 +57,20 @@ pub(super) struct Process {
 }
 
 impl Process {
-    pub fn start(
-        installation: &Installation,
-        cache: &Cache,
-        priority: Priority,
-        time_limit: Duration,
-    ) -> Result<Self> {
-        let path = installation.path.display();
-        let mut process =
-            Self::spawn(&installation.path, priority, time_limit).map_err(|error| {
-                Error::new(
-                    ErrorKind::Compiler,
-                    format!("cannot start {path}: {error}; {INSTALL_HINT}"),
-                )
-            })?;
+    /// It must be [greeted](Self::greet) next.
+    pub fn start(path: &Path, priority: Priority, time_limit: Duration) -> Result<Self> {
+        let process = Self::spawn(path, priority, time_limit).map_err(|error| {
+            let message = format!("cannot start {}: {error}; {INSTALL_HINT}", path.display());
+            Error::new(ErrorKind::Compiler, message)
+        })?;
         let pid = lock(&process.child).id();
-        tracing::debug!(%path, pid, "started the compiler");
-        let theirs = process.converse(time_limit.min(GREETING_TIME), receive_greeting)?;
+        tracing::debug!(path = %path.display(), pid, "started the compiler");
+        Ok(process)
+    }
+
+    pub fn greet(mut self, installation: &Installation, cache: &Cache) -> Result<Self> {
+        let path = installation.path.display();
+        let theirs = self.converse(self.time_limit.min(GREETING_TIME), receive_greeting)?;
         let ours = Greeting::current();
         if theirs != ours {
             let message = format!(
@@ -84,8 +81,8 @@ impl Process {
             return Err(Error::new(ErrorKind::Compiler, message));
         }
         let identity = identity::of_program(&installation.path, cache);
-        process.matches_identity = identity.is_ok_and(|it| it == installation.identity);
-        Ok(process)
+        self.matches_identity = identity.is_ok_and(|it| it == installation.identity);
+        Ok(self)
     }
 
     /// False if the compiler was replaced after its identity went into the keys, in which case its

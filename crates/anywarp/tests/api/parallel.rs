@@ -122,9 +122,10 @@ fn a_task_is_a_future_and_a_launch_shares_its_work() {
 #[test]
 fn a_background_job_holds_up_nothing_and_ends_with_the_device() {
     let sandbox = Sandbox::new();
-    // The first process is the foreground's.
-    let script = format!("mkdir first 2>/dev/null && exec ./real; nice > niceness\n{GATED}");
-    let device = open(sandbox.options().compiler(sandbox.script("gated", &script)).compile_jobs(1));
+    // The first process is the foreground's, and the second never ends by itself.
+    let script = "mkdir first 2>/dev/null && exec ./real
+        nice > niceness; echo $$ >> started; exec sleep 999";
+    let device = open(sandbox.options().compiler(sandbox.script("gated", script)).compile_jobs(1));
     let source = "__global__ void k(int n, unsigned *out) { while (n--) *out = *out * *out + n; }";
     let (hot, mut out) =
         (kernel(&device, Source::cuda(source), "k"), device.zeros::<u32>(1).unwrap());
@@ -140,7 +141,7 @@ fn a_background_job_holds_up_nothing_and_ends_with_the_device() {
     let ours = unsafe { libc::nice(0) };
     assert_eq!(niceness.trim().parse(), Ok((ours + 5).min(19)));
     drop((device, hot, out));
-    wait_until(|| !started(&sandbox).iter().any(is_running));
+    assert!(!started(&sandbox).iter().any(is_running));
 }
 
 #[test]

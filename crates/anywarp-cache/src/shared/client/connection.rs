@@ -100,6 +100,13 @@ async fn write(operator: &Operator, name: &str, bytes: &Buffer, if_free: bool) -
     let Err(error) = written.await else { return Ok(Answer::Done) };
     // In a folder, this removes the partial file.
     _ = writer.abort().await;
+    // An exclusive one is written in place, and left empty by a full disk.
+    if if_free
+        && error.is_temporary()
+        && operator.stat(name).await.is_ok_and(|file| file.content_length() == 0)
+    {
+        _ = operator.delete(name).await;
+    }
     Err(error)
 }
 
