@@ -168,7 +168,7 @@ pub(super) fn intrinsic_of(call: Value<'_>) -> Option<String> {
     Some(call.callee()?.intrinsic_name()?.strip_prefix("llvm.")?.to_owned())
 }
 
-/// Replaces `old`, which may have no result.
+/// Replaces `old`. If it has no result it is only erased, whatever `new` is.
 pub(super) fn replace<'c>(old: Value<'c>, new: Value<'c>) {
     if old.ty().is_void() { old.erase() } else { old.replace_with(new) }
 }

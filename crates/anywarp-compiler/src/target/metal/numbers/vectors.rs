@@ -92,9 +92,10 @@ fn split_access<'c>(code: &Code<'_, 'c>, old: Value<'c>) -> Option<Value<'c>> {
         if is_load {
             return Some(gather(code, ty, |index| access(element, offset(index), None)));
         }
-        return (0..lanes)
-            .map(|it| access(element, offset(it), Some(lane(code, old.operand(0), it))))
-            .last();
+        for index in 0..lanes {
+            access(element, offset(index), Some(lane(code, old.operand(0), index)));
+        }
+        return Some(old);
     }
     // Booleans and odd widths are packed, and padded to whole bytes.
     let (byte, bytes) = (code.int(8), layout.stored_size_of(ty));
@@ -104,5 +105,8 @@ fn split_access<'c>(code: &Code<'_, 'c>, old: Value<'c>) -> Option<Value<'c>> {
     }
     let packed = recast(code, old.operand(0), code.bits_type(ty));
     let part = |offset: u64| code.resize(code.shift_right(packed, 8 * offset as u32), byte);
-    (0..bytes).map(|offset| access(byte, offset, Some(part(offset)))).last()
+    for offset in 0..bytes {
+        access(byte, offset, Some(part(offset)));
+    }
+    Some(old)
 }

@@ -233,7 +233,11 @@ impl<'c> Rewrite<'c> {
             // Writing to a constant is undefined.
             (_, []) => return (!is_store).then(|| old.ty().zero()),
             ([DEVICE], _) => access(whole),
-            (&[id], _) => access(advance(code, self.bases[id], whole)),
+            (&[id], _) => {
+                let pointer = advance(code, self.bases[id], whole);
+                pointer.is(Opcode::LLVMGetElementPtr).then(|| pointer.promise_in_bounds());
+                access(pointer)
+            }
             (_, [ids]) => access(self.locate(code, whole, ids)),
             _ => return self.dispatch(code, old, whole, &groups, access),
         };
