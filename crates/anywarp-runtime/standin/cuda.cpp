@@ -102,7 +102,10 @@ CUresult cuGetErrorName(CUresult error, const char **text) {
   }
 }
 
-CUresult cuGetErrorString(CUresult error, const char **text) { return cuGetErrorName(error, text); }
+CUresult cuGetErrorString(CUresult, const char **text) {
+  return *text = "the stand-in refuses", CUDA_SUCCESS;
+}
+
 CUresult cuDriverGetVersion(int *out) { return CALL(Anytime, *out = version()); }
 
 CUresult cuInit(unsigned flags) {

@@ -85,7 +85,7 @@ const char *hipGetErrorName(hipError_t error) {
   }
 }
 
-const char *hipGetErrorString(hipError_t error) { return hipGetErrorName(error); }
+const char *hipGetErrorString(hipError_t) { return "the stand-in refuses"; }
 hipError_t hipGetLastError() { return std::exchange(last_error, hipSuccess); }
 
 hipError_t hipRuntimeGetVersion(int *version) {

@@ -14,6 +14,8 @@ namespace standin {
 
 // A real queue is finite too.
 constexpr size_t MostQueued = 1024;
+// About what an empty kernel takes. An event takes one.
+constexpr uint64_t LaunchMicroseconds = 3;
 // Each GPU's default stream is kept under this plus its ordinal.
 constexpr uintptr_t DefaultStreams = 0x100;
 
@@ -216,7 +218,7 @@ void Machine::launch(const Kernel &kernel, Triple grid, Triple block, uint32_t s
     own(modules, module);
     Launch launch{name.c_str(), arguments.data(), arguments.size(), stream, device, grid, block,
                   shared,       stack};
-    clock += 1000;
+    clock += LaunchMicroseconds;
     if (!(play ? play(launch) : execute(launch, module))) gpu(device).sticky = IllegalAddress;
   });
 }

@@ -95,8 +95,10 @@ fn inspect_describes_kernels_globals_and_targets() {
 fn devices_lists_every_kind() {
     let text = sandbox().run("devices").success();
     let rows: Vec<Vec<_>> = text.lines().map(|line| line.split_whitespace().collect()).collect();
-    assert_eq!(rows.iter().map(|row| row[0]).collect::<Vec<_>>(), ["cpu", "cuda", "hip", "metal"]);
-    assert_eq!((rows[0][1], rows[3][1]), ("available", "unavailable"));
+    let mut kinds: Vec<_> = rows.iter().filter_map(|row| row[0].split(':').next()).collect();
+    kinds.dedup();
+    assert_eq!(kinds, ["cpu", "cuda", "hip", "metal"]);
+    assert_eq!((rows[0][1], rows[rows.len() - 1][1]), ("available", "unavailable"));
     assert!(rows.iter().all(|row| row.len() > 2), "each has a description or a reason");
 }
 

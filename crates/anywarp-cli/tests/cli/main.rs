@@ -10,6 +10,7 @@ mod commands;
 mod constants;
 mod examples;
 mod globals;
+mod images;
 mod linking_and_runtime;
 mod npy_files;
 mod outputs;

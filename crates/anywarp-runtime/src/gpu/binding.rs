@@ -1,6 +1,7 @@
 //! Finding a driver's functions, and turning their results into errors.
 
 use std::ffi::{CStr, c_char, c_int};
+use std::fmt;
 
 use libloading::os::unix::Library;
 
@@ -69,6 +70,16 @@ pub(super) unsafe fn find<F: Copy>(library: &Library, symbol: &str) -> Result<F,
 pub(super) fn text(bytes: &[u8]) -> String {
     let text = bytes.split(|&byte| byte == 0).next().unwrap_or(bytes);
     String::from_utf8_lossy(text).trim().into()
+}
+
+/// Says more about a driver's refusal.
+#[cold]
+pub(super) fn annotate(mut error: Error, note: fmt::Arguments<'_>) -> Error {
+    if let Error::Driver(refusal) = &mut error {
+        let separator = if refusal.description.is_empty() { "" } else { ", " };
+        refusal.description += &format!("{separator}{note}");
+    }
+    error
 }
 
 pub(super) fn code_of(error: &Error) -> Option<c_int> {

@@ -8,7 +8,7 @@ use anywarp_core::gpu_abi::Hidden;
 use anywarp_core::{FaultKind, FaultSite, ImageKernel, Signature};
 
 use super::arguments::Layout;
-use super::binding::{Handle, output};
+use super::binding::{Handle, annotate, output};
 use super::context::Current;
 use super::driver::{
     DEFAULT_STREAM, FUNCTION_LOCAL_BYTES, FUNCTION_MAX_THREADS, FUNCTION_SHARED_BYTES,
@@ -114,10 +114,11 @@ impl GpuFunction {
             let Some(index) = record.site.checked_sub(1) else { return Ok(()) };
             Err(Fault::at_site(&self.name, sites, index, record.block, record.thread))
         };
-        match call.state {
+        let result = match call.state {
             Some(state) if call.uses_runtime => state.with_reports(run),
             _ => run(),
-        }
+        };
+        result.map_err(|error| annotate(error, format_args!("at a launch of `{}`", self.name)))
     }
 
     /// # Safety

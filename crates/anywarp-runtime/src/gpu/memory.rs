@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::binding::{Handle, output};
+use super::binding::{Handle, annotate, output};
 use super::context::Context;
 use super::driver::{DEFAULT_STREAM, POINTER_DEVICE_ORDINAL, POINTER_IS_MANAGED};
 use crate::{Error, Memory};
@@ -36,11 +36,8 @@ impl GpuMemory {
         let padded = padded.ok_or_else(|| Error::too_large(len))?;
         let gpu = context.enter()?;
         // SAFETY: the context is current.
-        let start = output(|it| unsafe { gpu.allocate(it, padded) }).map_err(|mut error| {
-            if let Error::Driver(refusal) = &mut error {
-                refusal.description += &format!(", for {len} bytes on {}", context.name);
-            }
-            error
+        let start = output(|it| unsafe { gpu.allocate(it, padded) }).map_err(|error| {
+            annotate(error, format_args!("for {len} bytes on {}", context.name))
         })?;
         let address = start.next_multiple_of(align.max(1) as u64);
         Ok(Self { context: Arc::clone(context), address, len, allocation: Some(start) })

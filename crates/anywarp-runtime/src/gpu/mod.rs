@@ -194,15 +194,9 @@ impl Device for Gpu {
         if image.format.device() != self.family.name() {
             return Err(image.refusal(self.name()));
         }
-        let loaded = GpuImage::load(&self.context, image).map_err(|mut error| {
-            if let Error::Driver(refusal) = &mut error
-                && refusal.call.contains("ModuleLoad")
-            {
-                let (theirs, ours) = (image.contents.targets.join(", "), self.description());
-                refusal.description +=
-                    &format!("; the image is for {theirs}, and the GPU is {ours}");
-            }
-            error
+        let loaded = GpuImage::load(&self.context, image).map_err(|error| {
+            let (theirs, ours) = (image.contents.targets.join(", "), self.description());
+            binding::annotate(error, format_args!("loading code for {theirs} on {ours}"))
         });
         Ok(Box::new(loaded?))
     }

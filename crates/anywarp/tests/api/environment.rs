@@ -12,14 +12,22 @@ use crate::support::{
 #[test]
 fn devices_that_cannot_be_used_say_why() {
     let devices = Device::list(&Options::new().threads(3)).unwrap();
-    let summary = Vec::from_iter(devices.iter().map(|device| (&*device.name, device.available)));
-    assert_eq!(summary, [("cpu", true), ("cuda", false), ("hip", false), ("metal", false)]);
+    let mut kinds = Vec::from_iter(devices.iter().filter_map(|it| it.name.split(':').next()));
+    kinds.dedup();
+    assert_eq!(kinds, ["cpu", "cuda", "hip", "metal"]);
     assert!(devices[0].description.ends_with("3 threads"), "{devices:?}");
-    assert_error(Device::open("cuda:1"), ErrorKind::DeviceUnavailable, &[&devices[1].description]);
+    for device in devices.iter().filter(|device| !device.available) {
+        assert_error(
+            Device::open(&device.name),
+            ErrorKind::DeviceUnavailable,
+            &[&device.description],
+        );
+    }
     for name in ["gpu", "cuda:x", "metal:0", ""] {
         assert_error(Device::open(name), ErrorKind::InvalidOption, &["unknown device"]);
     }
-    assert_eq!(Device::best().unwrap().name(), "cpu");
+    let gpu = devices[1..].iter().find(|device| device.available);
+    assert_eq!(Device::best().unwrap().name(), gpu.unwrap_or(&devices[0]).name);
 }
 
 #[test]
@@ -53,7 +61,7 @@ fn variables_give_the_defaults() {
         assert_eq!(Cache::open(&Options::new()).unwrap().directory().to_str(), Some(&*directory));
         let cpu = &Device::list(&Options::new()).unwrap()[0];
         assert_eq!(cpu.description, "x86-64-v2 (SSE4.2), 7 threads");
-        let device = Device::best().unwrap();
+        let device = Device::open("cpu").unwrap();
         let fill = kernel(&device, Source::cuda(FILL), "fill");
         (1..4).for_each(|threads| fill.prepare(Launch::new(1, threads)).unwrap());
         return assert_eq!(device.compiler().compilations(), 2);

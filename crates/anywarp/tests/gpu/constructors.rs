@@ -89,13 +89,17 @@ fn gccs_entries_run_on_one_thread_at_load_and_at_each_kind_of_unload() {
 fn a_constructor_that_crashes_fails_the_load_and_no_destructor_runs() {
     let Some(driver) = Driver::of_child() else { return assert_clean_run(&mut command("cuda")) };
     let launches = driver.play(|seen| seen.kernel != CTORS);
-    assert_error(driver.open(0).load(gcc_image(&[CTORS, DTORS])), ErrorKind::Driver, &["(700)"]);
+    assert_error(
+        driver.open(0).load(gcc_image(&[CTORS, DTORS])),
+        ErrorKind::Driver,
+        &["(700)", CTORS],
+    );
     assert_eq!(launches.names(), [CTORS]);
 
     driver.play(|seen| seen.kernel != DTORS);
     let device = driver.open(1);
     drop(device.load(gcc_image(&[DTORS])).unwrap());
-    assert_error(device.close(), ErrorKind::Driver, &["(700)"]);
+    assert_error(device.close(), ErrorKind::Driver, &["(700)", DTORS]);
 }
 
 #[test]

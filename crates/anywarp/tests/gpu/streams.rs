@@ -66,9 +66,9 @@ fn events_order_streams_and_measure_time() {
         second.synchronize().unwrap();
         assert!(launches.take().iter().map(|it| it.number(8, 4)).eq([1, 2, 3]));
         assert!(end.has_happened().unwrap());
-        // On the stand-in's clock a launch takes a millisecond, and an event a microsecond.
+        // On the stand-in's clock a launch takes three microseconds, and an event one.
         let time = end.time_since(&start).unwrap();
-        assert!(time.abs_diff(Duration::from_micros(2001)) < Duration::from_nanos(10), "{time:?}");
+        assert!(time.abs_diff(Duration::from_micros(7)) < Duration::from_nanos(10), "{time:?}");
         assert_error(start.time_since(&end), ErrorKind::InvalidArgument, &["later"]);
     });
 }
