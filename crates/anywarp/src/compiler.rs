@@ -43,7 +43,7 @@ impl Compiler {
             engine: Arc::new(Engine::new(options, jobs)?),
             host_level: options.resolve_cpu_level()?,
             tasks: Workers::new("anywarp-task", jobs),
-            background: Workers::new("anywarp-background", NonZeroUsize::MIN),
+            background: Workers::new("anywarp-background", Some(NonZeroUsize::MIN)),
         })))
     }
 

@@ -137,10 +137,11 @@ impl Options {
     }
 
     pub(crate) fn resolve_threads(&self) -> Result<NonZeroUsize> {
-        parallelism("the option `threads`", self.threads, "ANYWARP_THREADS")
+        parallelism("the option `threads`", self.threads, "ANYWARP_THREADS").map(or_available)
     }
 
-    pub(crate) fn resolve_compile_jobs(&self) -> Result<NonZeroUsize> {
+    /// The default takes several files to find out, which a warm start need not read.
+    pub(crate) fn resolve_compile_jobs(&self) -> Result<Option<NonZeroUsize>> {
         parallelism("the option `compile_jobs`", self.compile_jobs, "ANYWARP_COMPILE_JOBS")
     }
 
@@ -184,14 +185,18 @@ fn parallelism(
     option: &'static str,
     given: Option<usize>,
     variable: &'static str,
-) -> Result<NonZeroUsize> {
-    let Some(setting) = Setting::find(option, given.map(|count| count.to_string()), variable)
-    else {
-        return Ok(std::thread::available_parallelism().unwrap_or(NonZeroUsize::MIN));
+) -> Result<Option<NonZeroUsize>> {
+    let parse = |setting: Setting| {
+        setting.parse(&format!("a whole number from 1 to {MOST_THREADS}"), |text| {
+            text.parse().ok().filter(|count: &NonZeroUsize| count.get() <= MOST_THREADS)
+        })
     };
-    setting.parse(&format!("a whole number from 1 to {MOST_THREADS}"), |text| {
-        text.parse().ok().filter(|count: &NonZeroUsize| count.get() <= MOST_THREADS)
-    })
+    Setting::find(option, given.map(|count| count.to_string()), variable).map(parse).transpose()
+}
+
+/// The default for a number of threads or processes.
+pub(crate) fn or_available(count: Option<NonZeroUsize>) -> NonZeroUsize {
+    count.unwrap_or_else(|| std::thread::available_parallelism().unwrap_or(NonZeroUsize::MIN))
 }
 
 /// A value, with the name of the option or variable that gave it.

@@ -9,10 +9,11 @@ use anywarp_core::protocol::{Request, Response};
 
 use super::Installation;
 use super::process::{Priority, Process, Stopper};
+use crate::options::or_available;
 use crate::{Error, ErrorKind, Result, lock};
 
 pub(crate) struct Pool {
-    most: NonZeroUsize,
+    most: Option<NonZeroUsize>,
     priority: Priority,
     time_limit: Duration,
     state: Mutex<State>,
@@ -35,7 +36,7 @@ struct Place<'a> {
 }
 
 impl Pool {
-    pub fn new(most: NonZeroUsize, priority: Priority, time_limit: Duration) -> Self {
+    pub fn new(most: Option<NonZeroUsize>, priority: Priority, time_limit: Duration) -> Self {
         Self { most, priority, time_limit, state: Mutex::default(), freed: Condvar::new() }
     }
 
@@ -67,9 +68,10 @@ impl Pool {
     }
 
     fn take_place(&self) -> Result<Place<'_>> {
+        let most = or_available(self.most).get();
         let mut state = lock(&self.state);
         state.waiting += 1;
-        let waited = self.freed.wait_while(state, |state| state.running == self.most.get());
+        let waited = self.freed.wait_while(state, |state| state.running >= most);
         let mut state = waited.unwrap_or_else(PoisonError::into_inner);
         state.waiting -= 1;
         state.running += 1;

@@ -33,7 +33,7 @@ pub(super) struct Lane {
 }
 
 impl Engine {
-    pub fn new(options: &Options, jobs: NonZeroUsize) -> Result<Self> {
+    pub fn new(options: &Options, jobs: Option<NonZeroUsize>) -> Result<Self> {
         let time_limit = options.resolve_compile_time_limit();
         let lane = |most, priority| Lane {
             pool: Pool::new(most, priority, time_limit),
@@ -44,7 +44,7 @@ impl Engine {
             cache: Cache::new(options.resolve_cache()?),
             vendors: Vendors::default(),
             foreground: lane(jobs, Priority::Normal),
-            background: lane(NonZeroUsize::MIN, Priority::Low),
+            background: lane(Some(NonZeroUsize::MIN), Priority::Low),
             configured_path: options.resolve_compiler(),
             installation: OnceLock::new(),
         })

@@ -5,6 +5,7 @@ use std::num::NonZeroUsize;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::{Arc, Mutex};
 
+use crate::options::or_available;
 use crate::{Error, ErrorKind, Result, lock};
 
 type Work = Box<dyn FnOnce() + Send>;
@@ -12,7 +13,7 @@ type Work = Box<dyn FnOnce() + Send>;
 /// Nothing ever waits for the threads, so they do not delay the application's exit.
 pub(super) struct Workers {
     name: &'static str,
-    most: NonZeroUsize,
+    most: Option<NonZeroUsize>,
     state: Arc<Mutex<State>>,
 }
 
@@ -23,14 +24,14 @@ struct State {
 }
 
 impl Workers {
-    pub fn new(name: &'static str, most: NonZeroUsize) -> Self {
+    pub fn new(name: &'static str, most: Option<NonZeroUsize>) -> Self {
         Self { name, most, state: Arc::default() }
     }
 
     /// After an error the work has been dropped.
     pub fn add(&self, work: impl FnOnce() + Send + 'static) -> Result<()> {
         let mut state = lock(&self.state);
-        if state.threads < self.most.get() {
+        if state.threads < or_available(self.most).get() {
             let theirs = Arc::clone(&self.state);
             match std::thread::Builder::new().name(self.name.into()).spawn(move || serve(&theirs)) {
                 Ok(_) => state.threads += 1,
