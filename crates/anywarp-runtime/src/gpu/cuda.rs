@@ -6,7 +6,7 @@ use anywarp_core::{NvidiaTarget, Target};
 use libloading::os::unix::{Library, RTLD_LOCAL, RTLD_NOW};
 
 use super::binding::{Glossary, Handle, NO_DEVICE, code_of, find, output, table, text};
-use super::driver::{Api, CUDA_COLUMN, Passing, Properties, Vendor};
+use super::driver::{Api, CUDA_COLUMN, Passing, Properties, Started, Vendor};
 use crate::Error;
 
 const LIBRARY: &str = "libcuda.so.1";
@@ -61,7 +61,7 @@ struct Cuda {
     version: Version,
 }
 
-pub(super) fn start() -> Result<(Api, Box<dyn Vendor>), String> {
+pub(super) fn start() -> Started {
     // SAFETY: the library of this name is NVIDIA's driver, which may be loaded at any time.
     let library = unsafe { Library::open(Some(LIBRARY), RTLD_NOW | RTLD_LOCAL) }
         .map_err(|error| format!("no NVIDIA driver is installed: {error}"))?;

@@ -152,6 +152,9 @@ pub(super) trait Vendor: Send + Sync {
     unsafe fn context_of(&self, stream: Handle) -> Result<Handle, Error>;
 }
 
+/// A driver's functions, or why it cannot be used.
+pub(super) type Started = Result<(Api, Box<dyn Vendor>), String>;
+
 /// An initialised driver. It is never unloaded, since it has threads and exit handlers.
 pub(super) struct Driver {
     pub api: Api,
@@ -165,7 +168,7 @@ impl Driver {
     /// Starts the driver, unless `slot` holds it. A failure is not remembered.
     pub fn start(
         slot: &'static OnceLock<Self>,
-        start: fn() -> Result<(Api, Box<dyn Vendor>), String>,
+        start: fn() -> Started,
     ) -> Result<&'static Self, String> {
         extern "C" fn at_exit() {
             EXITING.store(true, Ordering::Relaxed);

@@ -89,8 +89,8 @@ impl GpuImage {
 
     fn variable(&self, symbol: &str, size: u64) -> Result<GpuMemory, Error> {
         match self.module.global(symbol)? {
-            // SAFETY: the memory is the module's, and its users keep that loaded.
             (address, bytes) if bytes as u64 == size => {
+                // SAFETY: the memory is the module's, and its users keep that loaded.
                 Ok(unsafe { GpuMemory::borrowed(&self.module.context, address, bytes) })
             }
             (_, bytes) => Err(Error::InvalidImage(format!(

@@ -7,7 +7,7 @@ use anywarp_core::{AmdTarget, Target};
 use libloading::os::unix::{Library, RTLD_LOCAL, RTLD_NOW};
 
 use super::binding::{Glossary, Handle, NO_DEVICE, code_of, find, output, table, text};
-use super::driver::{Api, HIP_COLUMN, Passing, Properties, Vendor};
+use super::driver::{Api, HIP_COLUMN, Passing, Properties, Started, Vendor};
 use crate::Error;
 
 /// The last is found only so that it can be called too old.
@@ -56,7 +56,7 @@ struct Hip {
     version: c_int,
 }
 
-pub(super) fn start() -> Result<(Api, Box<dyn Vendor>), String> {
+pub(super) fn start() -> Started {
     let library = &*std::mem::ManuallyDrop::new(open()?);
     // SAFETY: the types are the header's, the library stays open, and these calls need no device.
     unsafe {

@@ -28,10 +28,10 @@ impl GpuStream {
             let problem = "the per-thread default stream cannot be adopted: it differs by thread";
             return Err(Error::InvalidArgument(problem.into()));
         }
-        // SAFETY: the caller's promise is passed on. Lower numbers name the default stream.
-        if handle > PER_THREAD_STREAM
-            && unsafe { context.enter()?.vendor().context_of(handle) }? != context.handle
-        {
+        // SAFETY: the caller's promise is passed on.
+        let owner = || unsafe { context.enter()?.vendor().context_of(handle) };
+        // Lower numbers name the default stream.
+        if handle > PER_THREAD_STREAM && owner()? != context.handle {
             let problem = format!("the stream is not one of {}'s primary context", context.name);
             return Err(Error::InvalidArgument(problem));
         }

@@ -2,7 +2,8 @@
 
 use anywarp::{ErrorKind, Source};
 
-use crate::stand_in::{KERNELS, number, with_each};
+use crate::playing::KERNELS;
+use crate::stand_in::{number, with_each};
 use crate::streams::queue;
 use crate::support::{assert_error, run_once};
 

@@ -2,7 +2,8 @@
 
 use anywarp::{Device, ErrorKind, Launch, Source};
 
-use crate::stand_in::{Driver, KERNELS, assert_clean_run, command, options, with, with_each};
+use crate::playing::KERNELS;
+use crate::stand_in::{Driver, assert_clean_run, command, options, with, with_each};
 use crate::support::{assert_error, child_message, kernel, rerun, run};
 use crate::tools::target_directory;
 

@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 
 use anywarp::{Argument, Device, ErrorKind, Launch, Source};
 
-use crate::stand_in::{Driver, KERNELS, assert_clean_run, command, options, with, with_each};
+use crate::playing::KERNELS;
+use crate::stand_in::{Driver, assert_clean_run, command, options, with, with_each};
 use crate::streams::queue;
 use crate::support::{Capture, assert_error, run, run_once};
 

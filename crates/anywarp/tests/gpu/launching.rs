@@ -5,7 +5,8 @@ use std::cell::Cell;
 
 use anywarp::{Argument, ErrorKind, FaultKind, Launch, Source, constant};
 
-use crate::stand_in::{KERNELS, options, with_each};
+use crate::playing::KERNELS;
+use crate::stand_in::{options, with_each};
 use crate::support::{Capture, assert_error, kernel, run, run_once};
 
 struct Counting;
@@ -37,11 +38,11 @@ fn a_plain_launch_allocates_nothing_and_makes_no_needless_call() {
         let (out, streams) =
             (device.zeros::<i32>(1).unwrap(), [(); 2].map(|()| device.stream().unwrap()));
         let direct = || run(&add, Launch::new(1, 1), (&out, 1)).unwrap();
-        // SAFETY: launches do nothing here.
         let queued = || {
-            streams
-                .iter()
-                .for_each(|it| unsafe { it.launch(&add, Launch::new(1, 1), (&out, 1)) }.unwrap())
+            for stream in &streams {
+                // SAFETY: launches do nothing here.
+                unsafe { stream.launch(&add, Launch::new(1, 1), (&out, 1)) }.unwrap();
+            }
         };
         let steady = |launch: &dyn Fn()| {
             (0..2).for_each(|_| launch());
@@ -97,7 +98,7 @@ fn arguments_arrive_at_their_c_offsets_with_the_hidden_one_after_them() {
 
         let seen = &launches.take()[0];
         assert_eq!((seen.grid, seen.block, seen.shared_bytes), ([5, 6, 1], [7, 8, 1], 12));
-        let mut expected = vec![0; 112];
+        let mut expected = [0; 112];
         let pieces: [(usize, &[u8]); 8] = [
             (0, &[1]),
             (16, &wide.to_le_bytes()),

@@ -8,6 +8,7 @@ mod devices;
 mod failures;
 mod images;
 mod launching;
+mod playing;
 mod process;
 mod stand_in;
 mod streams;

@@ -4,7 +4,8 @@ use std::sync::Mutex;
 
 use anywarp::{Buffer, Device, ErrorKind, Module, Source, Stream};
 
-use crate::stand_in::{Driver, KERNELS, assert_clean_run, command, with_each};
+use crate::playing::KERNELS;
+use crate::stand_in::{Driver, assert_clean_run, command, with_each};
 use crate::streams::queue;
 use crate::support::{assert_error, run_once};
 

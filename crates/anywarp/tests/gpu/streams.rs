@@ -5,7 +5,8 @@ use std::time::Duration;
 
 use anywarp::{Buffer, ErrorKind, Launch, Module, Source, Stream};
 
-use crate::stand_in::{KERNELS, options, with_each};
+use crate::playing::KERNELS;
+use crate::stand_in::{options, with_each};
 use crate::support::{Capture, assert_error, run_once};
 
 pub fn queue(
