@@ -12,7 +12,7 @@ use anywarp_core::{Facts, Image};
 use anywarp_runtime::Event;
 
 use super::actual::Actual;
-use super::lessons::Lessons;
+use super::lessons::{Lessons, Progress};
 use super::trial::Trial;
 use super::watch::{Watch, weight};
 use super::{Choice, Code, Home, VariantState};
@@ -22,6 +22,8 @@ use crate::{Result, lock};
 const VARIANTS: usize = 4;
 /// How many timed launches may be waiting in streams.
 const QUEUED_PROBES: usize = 32;
+/// After so many processes have ended during a compile, each must run longer than the last to begin it.
+const EAGER_STARTS: u32 = 2;
 
 pub(super) struct Automatic {
     /// Filled once and in order, so that a launch finds its own without a lock.
@@ -48,10 +50,10 @@ struct Attempt {
 }
 
 enum Stage {
-    /// One that an earlier process has kept `is_proven`.
+    /// One that an earlier process has kept needs no trial.
     Compiling {
         image: Arc<OnceLock<Result<Arc<Image>>>>,
-        is_proven: bool,
+        trial: Option<Trial>,
     },
     OnTrial(Arc<Code>, Trial),
     Kept,
@@ -138,9 +140,8 @@ impl Automatic {
         self.collect_times(state);
         let met = state.attempts.iter().map(|it| &it.facts).filter(|facts| launch.meets(facts));
         let mut served = met.map(weight).fold(state.base.1, usize::max);
-        if let Some((facts, verdict)) = state.lessons.take(launch, served) {
-            served = weight(&facts);
-            state.begin(home, facts, verdict);
+        if let Some((facts, progress)) = state.lessons.take(launch, served) {
+            served = state.resume(home, launch, facts, progress).unwrap_or(served);
         }
         let has_room = state.queued.len() < QUEUED_PROBES;
         let probe = |purpose| has_room.then_some(Probe(self, purpose));
@@ -162,8 +163,8 @@ impl Automatic {
         let proposal = watch.see(launch, served);
         let pause = watch.pause();
         if let Some(facts) = proposal.and_then(|facts| state.complete(facts, served)) {
-            state.lessons.write(&facts, None);
-            state.begin(home, facts, None);
+            let image = home.cached(&facts);
+            state.begin(home, facts, image, Some(Trial::default()));
         }
         let is_over = state.allowance == 0
             && state.attempts.iter().all(|it| matches!(it.stage, Stage::Kept | Stage::Dropped));
@@ -190,16 +191,21 @@ impl Automatic {
         let Some(is_faster) = trial.add(is_candidate, time) else { return };
         tracing::info!(?facts, is_faster, "tried a variant");
         *stage = if is_faster { self.keep(facts, Arc::clone(code)) } else { Stage::Dropped };
-        state.lessons.write(facts, Some(is_faster));
+        state.lessons.write(facts, if is_faster { Progress::Faster } else { Progress::NoFaster });
     }
 
     fn load_if_ready(&self, home: Home<'_>, state: &mut State, attempt: usize) {
         let Attempt { facts, stage } = &mut state.attempts[attempt];
-        let Stage::Compiling { image, is_proven } = stage else { return };
+        let Stage::Compiling { image, trial } = stage else { return };
         let Some(image) = image.get() else { return };
         *stage = match image.clone().and_then(|image| home.load(&image)) {
-            Ok(code) if *is_proven => self.keep(facts, code.into()),
-            Ok(code) => Stage::OnTrial(code.into(), Trial::default()),
+            Ok(code) => match trial.take() {
+                Some(trial) => Stage::OnTrial(code.into(), trial),
+                None => {
+                    tracing::info!(?facts, "loaded a remembered variant");
+                    self.keep(facts, code.into())
+                }
+            },
             Err(error) => {
                 tracing::info!(?facts, %error, "gave up a variant");
                 Stage::Dropped
@@ -230,16 +236,59 @@ impl State {
         (self.allowance > 0 && weight(&facts) > served).then_some(facts)
     }
 
-    /// `verdict` is whether an earlier process found it faster.
-    fn begin(&mut self, home: Home<'_>, facts: Facts, verdict: Option<bool>) {
-        if verdict == Some(false) || self.allowance == 0 {
-            return self.attempts.push(Attempt { facts, stage: Stage::Dropped });
+    /// Goes on where an earlier process stopped, and gives the facts' weight unless it is too soon.
+    fn resume(
+        &mut self,
+        home: Home<'_>,
+        launch: &Actual<'_>,
+        facts: Facts,
+        progress: Progress,
+    ) -> Option<usize> {
+        let served = weight(&facts);
+        if matches!(progress, Progress::NoFaster) || self.allowance == 0 {
+            self.attempts.push(Attempt { facts, stage: Stage::Dropped });
+            return Some(served);
         }
+        let image = home.cached(&facts);
+        let trial = match progress {
+            Progress::Begun(starts) if image.is_none() && starts >= EAGER_STARTS => {
+                self.watch.get_or_insert_with(|| Watch::new(launch)).wait_longer(starts - 1);
+                return None;
+            }
+            Progress::Begun(_) => Some(Trial::default()),
+            Progress::OnTrial(trial) => Some(trial),
+            Progress::Faster | Progress::NoFaster => None,
+        };
+        self.begin(home, facts, image, trial);
+        Some(served)
+    }
+
+    fn begin(
+        &mut self,
+        home: Home<'_>,
+        facts: Facts,
+        cached: Option<Arc<Image>>,
+        trial: Option<Trial>,
+    ) {
         self.allowance -= 1;
-        let image = Arc::new(OnceLock::new());
-        let result = Arc::clone(&image);
-        home.compile_soon(facts.clone(), move |image| _ = result.set(image));
-        let stage = Stage::Compiling { image, is_proven: verdict.is_some() };
-        self.attempts.push(Attempt { facts, stage });
+        let image = Arc::new(cached.map(Ok).map(OnceLock::from).unwrap_or_default());
+        if image.get().is_none() {
+            self.lessons.write(&facts, Progress::Begun(1));
+            let result = Arc::clone(&image);
+            home.compiler()
+                .image_in_background(home.job(facts.clone()), move |it| _ = result.set(it));
+        }
+        self.attempts.push(Attempt { facts, stage: Stage::Compiling { image, trial } });
+    }
+}
+
+/// Lets programs that launch a kernel only a few times finish a trial between them.
+impl Drop for State {
+    fn drop(&mut self) {
+        for Attempt { facts, stage } in self.attempts.drain(..) {
+            if let Stage::OnTrial(_, trial) = stage {
+                self.lessons.write(&facts, Progress::OnTrial(trial));
+            }
+        }
     }
 }

@@ -258,13 +258,9 @@ impl<'a> Home<'a> {
         find(facts.clone()).or_else(|| find(Facts::default())).transpose()
     }
 
-    /// Calls `done` at once if this machine has the image, and else from the background.
-    fn compile_soon(self, facts: Facts, done: impl FnOnce(Result<Arc<Image>>) + Send + 'static) {
-        let job = self.job(facts);
-        match self.compiler().cached_image(job.clone(), Reach::Local).transpose() {
-            Some(image) => done(image),
-            None => self.compiler().image_in_background(job, done),
-        }
+    /// Asks only this machine.
+    fn cached(self, facts: &Facts) -> Option<Arc<Image>> {
+        self.compiler().cached_image(self.job(facts.clone()), Reach::Local).ok().flatten()
     }
 
     fn load(self, image: &Image) -> Result<Code> {

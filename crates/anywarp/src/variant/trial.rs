@@ -5,6 +5,8 @@
 
 use std::time::Duration;
 
+use serde::{Deserialize, Serialize};
+
 /// After this many times of each, a clear case ends: all three ratios are beyond the margin.
 const EARLY: (usize, f64) = (8, 1.1);
 /// After this many, the middle ratio must be beyond the margin.
@@ -13,7 +15,7 @@ const LAST: (usize, f64) = (40, 1.02);
 const ORDER: u64 = 0x9e37_79b9_7f4a_7c15;
 const TICK: Duration = Duration::from_nanos(1);
 
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub(super) struct Trial {
     turns: u32,
     /// Of the code in use, and of the candidate.

@@ -99,6 +99,11 @@ impl Watch {
         }
     }
 
+    /// Makes this window longer, as that many quiet ones would.
+    pub fn wait_longer(&mut self, doublings: u32) {
+        self.doublings = doublings.min(MOST_DOUBLINGS);
+    }
+
     pub fn add_time(&mut self, time: Duration) {
         self.times = [self.times[1], Some(time)];
     }

@@ -108,6 +108,36 @@ fn a_slower_variant_is_dropped_and_not_tried_again() {
 }
 
 #[test]
+fn short_processes_finish_a_trial_between_them() {
+    let sandbox = Sandbox::new();
+    Worker::new(sandbox.device(), false).until(VariantState::OnTrial, |it| it.launch(5));
+    let is_decided = |_: &u32| {
+        let mut next = Worker::new(sandbox.device(), false);
+        (0..6).for_each(|_| _ = next.launch(5));
+        assert_eq!(next.compiles(), [0, 0]);
+        next.states() == [VariantState::Kept]
+    };
+    assert!((1..=14).find(is_decided) > Some(1));
+}
+
+#[test]
+fn processes_that_end_during_the_compile_stop_beginning_it_at_once() {
+    let sandbox = Sandbox::new();
+    let script = "if [ -e hung ]; then exec sleep 1000; fi\nexec ./real \"$@\"";
+    let options = sandbox.options().compiler(sandbox.script("compiler", script));
+    let process = || Worker::new(open(options.clone()), false);
+    process().launch(5);
+    sandbox.write("hung", "");
+    process().until(VariantState::Compiling, |it| it.launch(5));
+    for states in [vec![VariantState::Compiling], vec![]] {
+        let mut next = process();
+        next.launch(5);
+        assert_eq!(next.states(), states);
+    }
+    process().until(VariantState::Compiling, |it| it.launch(5));
+}
+
+#[test]
 fn launches_on_a_stream_are_specialised_too() {
     let sandbox = Sandbox::new();
     let mut worker = Worker::new(sandbox.device(), false);
