@@ -11,7 +11,7 @@ CARGO := env cargo
 ANYWARP := $(CARGO_TARGET_DIR)/release/anywarp
 PEER_PYTHON := $(ANYWARP_PEERS)/python/bin/python
 
-.PHONY: release demo test lint piglit random-kernels bench kit setup
+.PHONY: release demo test lint piglit random-kernels bench kit sass variants setup
 .NOTPARALLEL:
 
 # Leaves anywarp and anywarp-compiler in target/release.
@@ -50,6 +50,16 @@ bench: release
 	"$(PEER_PYTHON)" bench/scaling.py --anywarp "$(ANYWARP)"
 	"$(PEER_PYTHON)" bench/specialisation.py --anywarp "$(ANYWARP)"
 	"$(PEER_PYTHON)" bench/latency.py --anywarp "$(ANYWARP)"
+
+# See docs/nvidia.md.
+sass: release
+	@.ci/setup --nvrtc
+	target/nvrtc/bin/python bench/sass.py --anywarp "$(ANYWARP)"
+
+variants: release
+	@.ci/setup --nvrtc
+	$(CARGO) build --locked --release -p anywarp --example time_variants
+	target/nvrtc/bin/python bench/variants.py --timer "$(CARGO_TARGET_DIR)/release/examples/time_variants"
 
 # See docs/selftest.md.
 kit: release

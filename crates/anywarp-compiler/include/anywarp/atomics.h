@@ -1,5 +1,5 @@
 // Atomic functions. As in CUDA, they are relaxed: they order no other memory access.
-// For nvptx64, clang widens every scope to the whole system, which is never wrong.
+// For nvptx64, clang widens every scope to the whole system, so the importer reads it from the name.
 #pragma once
 
 // Defines name(T *, T), with its _block and _system forms.
