@@ -27,10 +27,15 @@ const EAGER_STARTS: u32 = 2;
 
 pub(super) struct Automatic {
     /// Filled once and in order, so that a launch finds its own without a lock.
-    kept: [OnceLock<Box<(Facts, Arc<Code>)>>; VARIANTS],
+    kept: [OnceLock<Box<Kept>>; VARIANTS],
     /// How many launches pass before one takes the lock. Threads may miscount it.
     pause: AtomicU32,
     state: Mutex<State>,
+}
+
+struct Kept {
+    facts: Facts,
+    code: Arc<Code>,
 }
 
 struct State {
@@ -122,8 +127,8 @@ impl Automatic {
             None => self.attend(home, launch),
         };
         let kept = self.kept.iter().map_while(OnceLock::get);
-        let latest = kept.filter(|kept| launch.meets(&kept.0)).last();
-        Choice { base, kept: latest.map(|kept| &*kept.1), on_trial, probe }
+        let latest = kept.filter(|kept| launch.meets(&kept.facts)).last();
+        Choice { base, kept: latest.map(|kept| &*kept.code), on_trial, probe }
     }
 
     #[cold]
@@ -218,7 +223,7 @@ impl Automatic {
         let Some(slot) = self.kept.iter().find(|slot| slot.get().is_none()) else {
             return Stage::Dropped;
         };
-        slot.get_or_init(|| Box::new((facts.clone(), code)));
+        slot.get_or_init(|| Box::new(Kept { facts: facts.clone(), code }));
         Stage::Kept
     }
 }
