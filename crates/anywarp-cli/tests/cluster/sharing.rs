@@ -68,6 +68,14 @@ fn compile_fills_the_shared_tier_even_from_its_own_disk() {
 }
 
 #[test]
+fn a_job_starts_on_general_code_that_was_compiled_ahead() {
+    let cluster = Cluster::new();
+    let (url, compile) = (cluster.folder_url(), "compile k.cl --target cpu -o k.awb");
+    Outcome::of(&mut cluster.command(&cluster.new_node(), &url, compile)).success();
+    assert_quiet(&mut cluster.job(&url), "hit");
+}
+
+#[test]
 fn only_entries_signed_with_the_key_are_used() {
     const KEY: &str = "ANYWARP_CACHE_SIGNING_KEY";
     let cluster = Cluster::new();
