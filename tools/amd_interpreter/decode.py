@@ -8,8 +8,8 @@ from tinygrad.renderer.amd import decode_inst
 
 from .values import EmulationError
 
-# buffer_gl0_inv and buffer_gl1_inv, which the decoder does not know.
-GFX11_CACHE_INVALIDATES = (0xE0AC0000, 0xE0B00000)
+# The decoder does not know buffer_gl0_inv, buffer_gl1_inv and buffer_wbinvl1_vol.
+CACHE_INVALIDATES = {("rdna3", 0xE0AC0000), ("rdna3", 0xE0B00000), ("cdna", 0xE0FC0000)}
 LONGEST_BYTES = 16
 
 
@@ -37,7 +37,7 @@ class Instruction:
 
 def decode(family: str, code: bytes) -> Instruction:
     """Decode the instruction at the start of `code`."""
-    if family == "rdna3" and int.from_bytes(code[:4], "little") in GFX11_CACHE_INVALIDATES:
+    if (family, int.from_bytes(code[:4], "little")) in CACHE_INVALIDATES:
         return Instruction(family, "BUFFER_INV", "MUBUF", 8)
     try:
         inst: Any = decode_inst(code.ljust(LONGEST_BYTES, b"\0"), family)

@@ -175,11 +175,20 @@ def _move(inst: Instruction) -> Step:
     read = reader(inst, source)
 
     def step(wave: Wave) -> None:
-        lanes, indexed, index = wave.lanes(), always | wave.indexed_operands, wave.scalars[m0(inst)]
-        values = (
-            wave.column(source + index, lanes) if indexed & INDEXED_SOURCE else read(wave, lanes)
-        )
-        wave.write(target + (index if indexed & INDEXED_DESTINATION else 0), 32, lanes, values)
+        lanes, indexed = wave.lanes(), always | wave.indexed_operands
+        if not indexed:
+            wave.write(target, 32, lanes, read(wave, lanes))
+            return
+        # Past the last register, the hardware reads the first and writes nothing.
+        index = wave.scalars[m0(inst)]
+        if indexed & INDEXED_SOURCE:
+            values = wave.column(
+                source + index if source + index < FIRST_AGPR else FIRST_VGPR, lanes
+            )
+        else:
+            values = read(wave, lanes)
+        if (chosen := target + (index if indexed & INDEXED_DESTINATION else 0)) < FIRST_AGPR:
+            wave.write(chosen, 32, lanes, values)
 
     return step
 

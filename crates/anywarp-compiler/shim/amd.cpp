@@ -153,19 +153,22 @@ void anywarp_missing_amd_features(Bytes intrinsic, Bytes processor, Sink feature
   Amd amd(view(processor));
   if (!amd.target)
     return;
-  // An overloaded intrinsic has a built-in for each type, and their names start like its own.
-  std::string stem = ("__builtin_" + view(intrinsic).drop_front(strlen("llvm.")) + "_").str();
+  std::string stem = ("__builtin_" + view(intrinsic).drop_front(strlen("llvm."))).str();
   llvm::replace(stem, '.', '_');
-  StringRef missing;
+  // An overloaded intrinsic may have a built-in for each type, whose names start like its own.
+  SmallVector<StringRef> exact, alike;
   for (unsigned id : Amd::ids()) {
+    std::string name = amd.builtins.getName(id);
     StringRef own = amd.intrinsicOf(id), needed = amd.builtins.getRequiredFeatures(id);
-    if (own.empty() ? !StringRef(amd.builtins.getName(id) + "_").starts_with(stem)
-                    : own != view(intrinsic))
-      continue;
-    if (Builtin::evaluateRequiredTargetFeatures(needed, amd.options.FeatureMap))
-      return;
-    if (missing.empty())
-      missing = needed;
+    if (own.empty() ? name == stem : own == view(intrinsic))
+      exact.push_back(needed);
+    else if (own.empty() && StringRef(name).starts_with(stem))
+      alike.push_back(needed);
   }
-  features.append(features.buffer, lend(missing));
+  auto isMet = [&](StringRef needed) {
+    return Builtin::evaluateRequiredTargetFeatures(needed, amd.options.FeatureMap);
+  };
+  if (const auto &choices = exact.empty() ? alike : exact;
+      !choices.empty() && llvm::none_of(choices, isMet))
+    features.append(features.buffer, lend(choices.front()));
 }

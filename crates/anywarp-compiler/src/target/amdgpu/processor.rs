@@ -2,7 +2,9 @@
 
 use anywarp_core::{AmdTarget, CompileError};
 use anywarp_llvm::{AttributePlace, Module, TargetMachine};
+use anywarp_simt::portable::{calls_of, is_per_thread};
 
+use super::entry::KERNEL_CONVENTION;
 use crate::shim;
 
 const TRIPLE: &str = "amdgcn-amd-amdhsa";
@@ -44,6 +46,18 @@ pub(super) fn describe(module: &Module<'_>, target: AmdTarget) {
     ];
     for function in module.functions().into_iter().filter(|function| !function.is_declaration()) {
         attributes.into_iter().for_each(|a| function.add_attribute(AttributePlace::Function, a));
+        // LLVM assumes that a function which could be replaced needs every hidden argument.
+        if function.calling_convention() != KERNEL_CONVENTION {
+            function.clear_object_file_properties();
+            function.internalise();
+        }
+        // On these, LLVM lets a busy callee take the scalar registers that its kernel reserves.
+        if matches!(target.gfx, ..0x800 | 0x802 | 0x805) && is_per_thread(function) {
+            for holder in calls_of(function).into_iter().chain([function]) {
+                holder.remove_attribute(AttributePlace::Function, "noinline");
+            }
+            function.add_attribute(AttributePlace::Function, context.attribute("alwaysinline", 0));
+        }
     }
     set_version(module);
 }

@@ -6,7 +6,7 @@
 use anywarp_core::CompileError;
 use anywarp_core::limits::WARP_LANES;
 use anywarp_llvm::{IntTest, Module, Opcode, Value};
-use anywarp_simt::portable::{Builtin, Cfg, Refusals, Shuffle, WarpOp, is_per_thread};
+use anywarp_simt::portable::{Builtin, Cfg, Refusals, Shuffle, WarpOp, accessed, is_per_thread};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// Which threads share a program counter.
@@ -30,8 +30,8 @@ enum Spread {
     Any,
 }
 
-/// An operation that a lane may reach next, and whether it is then in a later pass of a loop.
-type Stop<'c> = (Value<'c>, bool);
+/// An operation that a lane may reach next, and the loop of which it is then in a later pass.
+type Stop<'c> = (Value<'c>, Option<usize>);
 
 pub(super) fn warn<'c>(
     module: &Module<'c>,
@@ -73,12 +73,11 @@ fn across_branches<'c>(cfg: &Cfg<'c>, lockstep: Lockstep) -> Vec<Value<'c>> {
         let sides = Vec::from_iter(cfg.successors[id].iter().map(|&to| next_stops(cfg, id, to)));
         for (own, other) in sides.iter().flat_map(|own| sides.iter().map(move |other| (own, other)))
         {
-            // A lane that skips an operation is the one that waits elsewhere.
-            let skipped = own.iter().filter(|&stop| !stop.1 && !other.contains(stop));
-            let meets = |&stop: &Value<'c>| {
-                is_parted(stop) && other.iter().any(|&it| must_meet(cfg, stop, it))
+            let skipped = own.iter().filter(|&stop| waits(stop.0) && !other.contains(stop));
+            let meets = |&&stop: &&Stop<'c>| {
+                is_parted(stop.0) && other.iter().any(|&it| must_meet(cfg, stop, it))
             };
-            found.extend(skipped.map(|&(stop, _)| stop).filter(meets));
+            found.extend(skipped.filter(meets).map(|stop| stop.0));
         }
     }
     found
@@ -93,7 +92,11 @@ fn mask(operation: Value<'_>) -> Option<Value<'_>> {
     matches!(Builtin::called_by(operation), Some(Builtin::Warp(_))).then(|| operation.operand(0))
 }
 
-fn must_meet<'c>(cfg: &Cfg<'c>, first: Value<'c>, (second, is_later): Stop<'c>) -> bool {
+fn must_meet<'c>(cfg: &Cfg<'c>, (first, a): Stop<'c>, (second, b): Stop<'c>) -> bool {
+    // A barrier also waits for what a thread does before it returns.
+    if second.is(Opcode::LLVMRet) {
+        return mask(first).is_none();
+    }
     if first.callee() != second.callee() {
         return false;
     }
@@ -107,26 +110,33 @@ fn must_meet<'c>(cfg: &Cfg<'c>, first: Value<'c>, (second, is_later): Stop<'c>) 
     };
     let is_in_loop = || cfg.id(own.block()).is_some_and(|at| cfg.innermost_loop[at].is_some());
     match own == other {
-        true => !(is_later && is_vote(own) && is_in_loop()),
+        true => !(a != b && is_vote(own) && is_in_loop()),
         false => !(is_vote(own) || is_vote(other) || own.is_constant() && other.is_constant()),
     }
 }
 
-/// The first operation on each path that starts with the edge from `branch` to `start`.
+/// The first operation on each path that starts with the edge from `branch` to `start`. A return counts
+/// as one if the path has accessed memory.
 fn next_stops<'c>(cfg: &Cfg<'c>, branch: usize, start: usize) -> Vec<Stop<'c>> {
-    let (mut pending, mut seen, mut stops) =
-        (vec![(branch, start, None)], FxHashSet::default(), Vec::new());
-    while let Some((from, block, repeated)) = pending.pop() {
+    let (mut seen, mut stops) = (FxHashSet::default(), Vec::new());
+    let mut pending = vec![(branch, start, None, false)];
+    while let Some((from, block, repeated, has_accessed)) = pending.pop() {
         let repeats =
             block <= from && cfg.loops.contains_key(&block) && cfg.loop_contains(block, branch);
         let repeated = if repeats { Some(block) } else { repeated };
         let repeated = repeated.filter(|&header| cfg.loop_contains(header, block));
-        if !seen.insert((block, repeated)) {
+        if !seen.insert((block, repeated, has_accessed)) {
             continue;
         }
-        match cfg.blocks[block].instructions().into_iter().find(|&it| waits(it)) {
-            Some(stop) => stops.push((stop, repeated.is_some())),
-            None => pending.extend(cfg.successors[block].iter().map(|&to| (block, to, repeated))),
+        let instructions = cfg.blocks[block].instructions();
+        let has_accessed = has_accessed || instructions.iter().any(|&it| accessed(it).is_some());
+        let is_stop = |&it: &Value<'_>| waits(it) || has_accessed && it.is(Opcode::LLVMRet);
+        match instructions.into_iter().find(is_stop) {
+            Some(stop) => stops.push((stop, repeated)),
+            None => {
+                let next = cfg.successors[block].iter();
+                pending.extend(next.map(|&to| (block, to, repeated, has_accessed)));
+            }
         }
     }
     stops
