@@ -4,6 +4,7 @@
 #![cfg(test)]
 
 mod code_objects;
+mod device;
 mod execution;
 mod gpu;
 mod math;
