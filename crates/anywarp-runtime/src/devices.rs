@@ -1,7 +1,7 @@
 //! Finding devices by name.
 
 use crate::gpu::Family;
-use crate::{Device, Error, Settings, cpu};
+use crate::{Device, Error, Settings, cpu, metal};
 
 pub fn open(name: &str, settings: Settings) -> Result<Box<dyn Device>, Error> {
     let (family, index) = match name.split_once(':') {
@@ -12,10 +12,7 @@ pub fn open(name: &str, settings: Settings) -> Result<Box<dyn Device>, Error> {
         (cpu::NAME, Some(None)) => Ok(Box::new(cpu::Cpu::open(settings)?)),
         ("cuda", Some(at)) => Ok(Box::new(Family::Cuda.open(name, at.unwrap_or(0), settings)?)),
         ("hip", Some(at)) => Ok(Box::new(Family::Hip.open(name, at.unwrap_or(0), settings)?)),
-        ("metal", Some(None)) => Err(Error::Unavailable {
-            name: name.into(),
-            reason: "this release of anywarp has no back end for Apple GPUs".into(),
-        }),
+        (metal::NAME, Some(None)) => Ok(Box::new(metal::Metal::open()?)),
         _ => Err(Error::UnknownDevice(name.into())),
     }
 }

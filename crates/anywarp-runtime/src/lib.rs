@@ -8,6 +8,7 @@ mod devices;
 mod error;
 mod foreign;
 mod gpu;
+pub mod metal;
 mod origin;
 mod print;
 mod state;

@@ -16,7 +16,7 @@ use anywarp_core::{
     CompileError, Dependency, Digest, Location, Manifest, Observed, UnitJob, limits,
 };
 
-use super::headers;
+use super::headers::{self, Embedded};
 use crate::shim::{Entry, Identity};
 
 /// What is not on disk lies on made-up devices, one for each way of numbering it.
@@ -26,7 +26,6 @@ enum Device {
     SourceAncestor,
     WorkingDirectory,
     Header,
-    HeaderDirectory,
     GeneratedHeader,
 }
 
@@ -83,11 +82,12 @@ impl<'a> Files<'a> {
     }
 
     fn embedded(&self, name: &str) -> Option<Entry> {
-        if let Some(index) = headers::DIRECTORIES.iter().position(|known| *known == name) {
-            return Some(Entry::Directory(Device::HeaderDirectory.identity(index)));
-        }
-        if let Some((index, contents)) = headers::find(name) {
-            return Some(Entry::File(Device::Header.identity(index), contents.to_vec()));
+        if let Some((number, found)) = headers::find(name) {
+            let identity = Device::Header.identity(number);
+            return Some(match found {
+                Embedded::Directory => Entry::Directory(identity),
+                Embedded::Header(contents) => Entry::File(identity, contents.to_vec()),
+            });
         }
         let index: usize = name.parse().ok()?;
         let contents = self.generated_headers.get(index)?.as_bytes();

@@ -21,6 +21,7 @@ use crate::{Call, Device, Error, Fault, Function, HostSymbols, Memory, Settings,
 pub use dynamic_call::call_dynamically;
 use executor::{Code, Executor};
 pub use host::HostCode;
+pub(crate) use stream::CpuStream;
 
 pub(crate) const NAME: &str = "cpu";
 
@@ -112,7 +113,7 @@ impl Device for Cpu {
     }
 
     fn stream(&self) -> Result<Box<dyn Stream>, Error> {
-        Ok(Box::new(stream::CpuStream::new()?))
+        Ok(Box::new(CpuStream::new()?))
     }
 }
 

@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use crate::stream::Failure;
 use crate::{Error, Event, Memory, Origin, Stream, Work};
 
-pub(super) struct CpuStream {
+pub(crate) struct CpuStream {
     origin: Origin,
     /// Present until the stream is dropped.
     worker: Option<(Sender<Step>, JoinHandle<()>)>,

@@ -1,0 +1,1 @@
+#include "anywarp/threads.h"

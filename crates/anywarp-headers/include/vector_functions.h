@@ -1,0 +1,1 @@
+#include "anywarp/vector_types.h"
