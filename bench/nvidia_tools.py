@@ -19,7 +19,12 @@ class ToolError(Exception):
 def run(*command: str | Path, environment: dict[str, str] | None = None) -> str:
     """Returns standard output and standard error together."""
     done = subprocess.run(
-        command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, env=environment
+        command,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        env=environment,
+        check=False,
     )
     if done.returncode != 0:
         raise ToolError(f"{command[0]} failed:\n{done.stdout}")

@@ -43,6 +43,8 @@ def _prepare(inst: Instruction) -> Step | None:
         return lanes.PREPARERS[inst.name](inst)
     if encoding.startswith("SOP"):
         return scalar.prepare(inst)
+    if inst.name.startswith("V_S_"):
+        return vector.prepare_scalar(inst)
     if encoding.startswith("VOPD"):
         return vector.prepare_dual(inst)
     if encoding.startswith("VOP3P"):

@@ -68,6 +68,14 @@ def prepare(inst: Instruction) -> Step:
     return step
 
 
+def prepare_scalar(inst: Instruction) -> Step:
+    """Prepare gfx12's V_S_ instructions, which read and write scalar registers."""
+    modifiers = Modifiers(bool(inst.fields["clmp"]), OUTPUT_SCALES[inst.fields["omod"]])
+    run, _ = semantics.vector(inst.family, inst.name, modifiers)
+    read, write = _source(inst, 0), scalar_writer(inst, inst.fields["vdst"] % FIRST_VGPR)
+    return lambda wave: write(wave, run([0], read(wave, [0]), ZEROS, ZEROS, ZEROS, 0, 0)[0][0])
+
+
 def prepare_dual(inst: Instruction) -> Step:
     def half(letter: str) -> Step:
         names = {"vdst": f"vdst{letter}", "src0": f"src{letter}0", "vsrc1": f"vsrc{letter}1"}

@@ -18,8 +18,9 @@ INSTRUCTION(f64, reciprocal_root, (f64), "rsqrt.approx.d")
 
 INLINE f32 fused(f32 a, f32 b, f32 c) { return __builtin_elementwise_fma(a, b, c); }
 
-// 2^n 2^r, where n is the exponent of a normal number and r is the rest of x log2(e). So r is at most
-// 1/2 in magnitude unless the result is near a limit, which the one product then rounds to or passes.
+// 2^n 2^r, where n is the exponent of a normal number and r is the rest of x log2(e). So r is at
+// most 1/2 in magnitude unless the result is near a limit, which the one product then rounds to or
+// passes.
 MATH(f32, exp, (f32 x)) {
   constexpr Constant<f32> log2_e = Fitted<f32>::log2_e;
   static_assert(log2_e.error > 0, "an infinite x must not give inf - inf");

@@ -1,4 +1,4 @@
-//! Our definitions of libdevice's functions, on the CPU and against glibc.
+//! Our definitions of libdevice's and ocml's functions, on the CPU and against glibc.
 
 use std::hint::black_box;
 use std::process::Command;
@@ -9,6 +9,7 @@ use crate::support::{self, Outcome, Sandbox};
 
 pub const TESTS: &[(&str, fn())] = &[
     ("vendor_calls::all_of_libdevice_links", all_of_libdevice_links),
+    ("vendor_calls::all_that_hip_declares_of_ocml_links", all_that_hip_declares_of_ocml_links),
     ("vendor_calls::directed_rounding_is_exact", directed_rounding_is_exact),
     ("vendor_calls::bessel_functions_are_accurate", bessel_functions_are_accurate),
 ];
@@ -40,6 +41,34 @@ fn all_of_libdevice_links() {
     let kernel = format!("define ptx_kernel void @k({parameters}) {{\n{calls}ret void\n}}\n");
     sandbox.write("k.ll", kernel + &declarations.concat());
     sandbox.run("compile k.ll --target cpu --emit llvm-ir -o out.ll").success();
+}
+
+/// Calls each function as clang's own HIP header declares it.
+fn all_that_hip_declares_of_ocml_links() {
+    let folder = Outcome::of(Command::new("clang-22").arg("-print-resource-dir")).success();
+    let path = format!("{}/include/__clang_hip_libdevice_declares.h", folder.trim());
+    let header = std::fs::read_to_string(path).unwrap();
+    let (mut declarations, mut calls) = (String::new(), Vec::new());
+    for statement in header.split(';').filter(|it| !it.contains('{') && !it.contains('}')) {
+        let Some((before, after)) = statement.rsplit_once("__ocml_") else { continue };
+        let (name, parameters) = after.split_once('(').unwrap();
+        let result = before.split_whitespace().last().unwrap();
+        let parameters = parameters.replace("__PRIVATE_AS", "");
+        declarations += &format!("__device__ {result} __ocml_{name}({parameters};\n");
+        calls.push(format!(
+            "__ocml_{name}({});\n",
+            vec!["{}"; parameters.split(',').count()].join(",")
+        ));
+    }
+    assert!(calls.len() > 200);
+    let pairs = "typedef _Float16 __2f16 __attribute__((ext_vector_type(2)));
+        typedef short __2i16 __attribute__((ext_vector_type(2)));";
+    let (sandbox, calls) = (Sandbox::new(), calls.concat());
+    sandbox.write(
+        "k.cu",
+        format!("{pairs} extern \"C\" {{ {declarations} }} __global__ void k() {{ {calls} }}"),
+    );
+    sandbox.run("compile k.cu --target cpu --emit llvm-ir -o out.ll").success();
 }
 
 /// Runs `out[i] = expression` of `x`, `y` and `z`, which are the i-th of `inputs`.

@@ -8,7 +8,6 @@ using u64 = unsigned long long;
   extern "C" __device__ result __nv_##name parameters { return __VA_ARGS__; }
 
 // The functions of one, and of two, arguments that both vendors have under C's names.
-// clang-format off
 #define COMMON_UNARY(X)                                                                            \
   X(acos) X(acosh) X(asin) X(asinh) X(atan) X(atanh) X(cbrt) X(ceil) X(cos) X(cosh) X(cospi)       \
   X(erf) X(erfc) X(erfcinv) X(erfcx) X(erfinv) X(exp) X(exp10) X(exp2) X(expm1) X(fabs) X(floor)   \
@@ -21,7 +20,6 @@ using u64 = unsigned long long;
 #define NV_BINARY(name)                                                                            \
   NV(float, name##f, (float x, float y), name(x, y)) NV(double, name, (double x, double y), name(x, y))
 COMMON_UNARY(NV_UNARY) NV_UNARY(normcdf) NV_UNARY(normcdfinv) COMMON_BINARY(NV_BINARY) NV_BINARY(nextafter)
-// clang-format on
 
 template <class T> LOCAL T length(int count, const T *values) {
   T result = 0;
@@ -92,7 +90,6 @@ template <class T> LOCAL T length(int count, const T *values) {
 #define NV_MIN_MAX(T, prefix)                                                                      \
   NV(T, prefix##min, (T x, T y), min(x, y)) NV(T, prefix##max, (T x, T y), max(x, y))
 
-// clang-format off
 NV_MODE(rn) NV_MODE(rz) NV_MODE(ru) NV_MODE(rd) NV_TYPE(float, f, f) NV_TYPE(double, , d)
 NV_FAST(cosf) NV_FAST(exp10f) NV_FAST(expf) NV_FAST(log10f) NV_FAST(log2f) NV_FAST(logf)
 NV_FAST(sinf) NV_FAST(tanf) NV_FAST(tanhf)
@@ -106,7 +103,6 @@ NV_1(double, int2double_rn, int) NV_1(double, uint2double_rn, u32) NV_1(float, s
 NV_2(int, hadd, int) NV_2(int, rhadd, int) NV_2(u32, uhadd, u32) NV_2(u32, urhadd, u32)
 NV_2(int, mul24, int) NV_2(u32, umul24, u32) NV_2(int, mulhi, int) NV_2(u32, umulhi, u32)
 NV_2(i64, mul64hi, i64) NV_2(u64, umul64hi, u64) NV_2(double, hiloint2double, int)
-// clang-format on
 NV(float, fast_powf, (float x, float y), __powf(x, y))
 NV(float, fast_fdividef, (float x, float y), __fdividef(x, y))
 NV(void, fast_sincosf, (float x, float *s, float *c), __sincosf(x, s, c))

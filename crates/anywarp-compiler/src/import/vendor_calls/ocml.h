@@ -1,4 +1,4 @@
-// ocml's scalar functions. Each is for a type T, and computes in W, which is `float` for 16 bits.
+// ocml's functions. Each is for a type T, and computes in W, which is `float` for 16 bits.
 
 #define OCML(result, name, suffix, parameters, ...)                                                \
   extern "C" __device__ result __ocml_##name##_##suffix parameters { return __VA_ARGS__; }
@@ -26,7 +26,8 @@ template <class T> LOCAL T fraction(T x, T below_one) {
 }
 
 #define OCML_TYPES(X, ...)                                                                         \
-  X(_Float16, float, f16, __VA_ARGS__) X(float, float, f32, __VA_ARGS__) X(double, double, f64, __VA_ARGS__)
+  X(_Float16, float, f16, __VA_ARGS__)                                                             \
+  X(float, float, f32, __VA_ARGS__) X(double, double, f64, __VA_ARGS__)
 #define OCML_1(T, W, s, name, ...) OCML(T, name, s, (T a), [](W x) { return __VA_ARGS__; }(a))
 #define OCML_2(T, W, s, name, ...)                                                                 \
   OCML(T, name, s, (T a, T b), [](W x, W y) { return __VA_ARGS__; }(a, b))
@@ -53,12 +54,13 @@ LOCAL _Float16 nextafter_half(_Float16 x, _Float16 y) {
   OCML(T, ldexp, s, (T x, int n), ldexp((W)x, n))                                                  \
   OCML(T, scalbn, s, (T x, int n), ldexp((W)x, n))                                                 \
   OCML(T, frexp, s, (T x, int *exponent), frexp((W)x, exponent))                                   \
-  OCML(T, modf, s, (T x, T *whole), *whole = trunc((W)x), copysign(isinf((W)x) ? 0 : (W)x - *whole, (W)x)) \
-  OCML(T, fract, s, (T x, T *whole), *whole = floor((W)x), fraction<W>(x, 1 - (W)epsilon))         \
+  OCML(T, modf, s, (T x, T *whole), *whole = trunc((W)x),                                         \
+       copysign(isinf((W)x) ? 0 : (W)x - *whole, (W)x))                                            \
+  OCML(T, fract, s, (T x, T *whole), *whole = floor((W)x), fraction<W>(x, 1 - (W)epsilon))        \
   OCML(T, remquo, s, (T x, T y, int *quotient), remquo((W)x, (W)y, quotient))                      \
   OCML(T, lgamma_r, s, (T x, int *sign), *sign = lgamma_sign((W)x), lgamma((W)x))                  \
-  OCML(T, sincos, s, (T x, T *c), *c = cos((W)x), sin((W)x))                                       \
-  OCML(T, sincospi, s, (T x, T *c), *c = cospi((W)x), sinpi((W)x))                                 \
+  OCML(T, sincos, s, (T x, T *c), *c = cos((W)x), sin((W)x))                                      \
+  OCML(T, sincospi, s, (T x, T *c), *c = cospi((W)x), sinpi((W)x))                                \
   OCML(T, len3, s, (T x, T y, T z), norm3d((W)x, (W)y, (W)z))                                      \
   OCML(T, rlen3, s, (T x, T y, T z), rnorm3d((W)x, (W)y, (W)z))                                    \
   OCML(T, len4, s, (T x, T y, T z, T w), norm4d((W)x, (W)y, (W)z, (W)w))                           \
@@ -79,7 +81,6 @@ LOCAL _Float16 nextafter_half(_Float16 x, _Float16 y) {
   OCML(T, fma_##theirs, s, (T x, T y, T z), fma_##ours(x, y, z))
 #define OCML_MODE(...) OCML_ROUNDED(float, f32, __VA_ARGS__) OCML_ROUNDED(double, f64, __VA_ARGS__)
 
-// clang-format off
 COMMON_UNARY(OCML_UNARY) OCML_UNARY(tanpi) COMMON_BINARY(OCML_BINARY) OCML_BINARY(powr)
 OCML_AS_1(acospi, acos(x) / decltype(x)(M_PI)) OCML_AS_1(asinpi, asin(x) / decltype(x)(M_PI))
 OCML_AS_1(atanpi, atan(x) / decltype(x)(M_PI)) OCML_AS_2(atan2pi, atan2(x, y) / decltype(x)(M_PI))
@@ -95,7 +96,35 @@ OCML_AS_1(native_sqrt, sqrt(x)) OCML_AS_1(native_rsqrt, rsqrt(x))
 OCML_OTHERS(_Float16, float, f16, 0x1p-11) OCML_OTHERS(float, float, f32, 0x1p-24)
 OCML_OTHERS(double, double, f64, 0x1p-53)
 OCML_MODE(rte, rn) OCML_MODE(rtz, rz) OCML_MODE(rtp, ru) OCML_MODE(rtn, rd)
-// clang-format on
 OCML(_Float16, nextafter, f16, (_Float16 x, _Float16 y), nextafter_half(x, y))
 OCML(float, nextafter, f32, (float x, float y), nextafter(x, y))
 OCML(double, nextafter, f64, (double x, double y), nextafter(x, y))
+
+// The forms for two 16-bit numbers at once. A class has -1 in each lane that is in it.
+typedef _Float16 Halves __attribute__((ext_vector_type(2)));
+typedef short Shorts __attribute__((ext_vector_type(2)));
+typedef int Ints __attribute__((ext_vector_type(2)));
+#define EACH(result, ...)                                                                          \
+  result { LANE(0, __VA_ARGS__), LANE(1, __VA_ARGS__) }
+#define LANE(at, ...) [&](int i) { return __VA_ARGS__; }(at)
+#define PAIRED_1(name) OCML(Halves, name, 2f16, (Halves x), EACH(Halves, __ocml_##name##_f16(x[i])))
+#define PAIRED_2(name, Second)                                                                     \
+  OCML(Halves, name, 2f16, (Halves x, Second y), EACH(Halves, __ocml_##name##_f16(x[i], y[i])))
+#define PAIRED_BINARY(name) PAIRED_2(name, Halves)
+#define PAIRED_CLASS(name)                                                                         \
+  OCML(Shorts, name, 2f16, (Halves x), EACH(Shorts, short(-__ocml_##name##_f16(x[i]))))
+COMMON_UNARY(PAIRED_1) COMMON_BINARY(PAIRED_BINARY) PAIRED_2(pown, Ints) PAIRED_2(ldexp, Ints)
+PAIRED_CLASS(isinf) PAIRED_CLASS(isnan) PAIRED_CLASS(isfinite)
+OCML(Halves, fma, 2f16, (Halves x, Halves y, Halves z), __builtin_elementwise_fma(x, y, z))
+
+#define OCML_CONVERSIONS(theirs, ours)                                                             \
+  OCML(float, cvt##theirs##_f32, f64, (double x), __double2float_##ours(x))                        \
+  OCML(float, cvt##theirs##_f32, s32, (int x), __int2float_##ours(x))                              \
+  OCML(float, cvt##theirs##_f32, u32, (u32 x), __uint2float_##ours(x))                             \
+  OCML(float, cvt##theirs##_f32, s64, (i64 x), __ll2float_##ours(x))                               \
+  OCML(float, cvt##theirs##_f32, u64, (u64 x), __ull2float_##ours(x))                              \
+  OCML(double, cvt##theirs##_f64, s64, (i64 x), __ll2double_##ours(x))                             \
+  OCML(double, cvt##theirs##_f64, u64, (u64 x), __ull2double_##ours(x))
+OCML_CONVERSIONS(rtz, rz)
+OCML_CONVERSIONS(rtp, ru)
+OCML_CONVERSIONS(rtn, rd)

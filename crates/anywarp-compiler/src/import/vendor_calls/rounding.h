@@ -7,7 +7,8 @@ enum Rounding { rn, rz, ru, rd };
 
 // `excess` has the sign of the exact result minus `nearest`.
 template <class T> LOCAL T directed(Rounding mode, T nearest, T excess) {
-  bool up = mode == ru || (mode == rz && nearest < 0), down = mode == rd || (mode == rz && nearest > 0);
+  bool up = mode == ru || (mode == rz && nearest < 0),
+       down = mode == rd || (mode == rz && nearest > 0);
   if (up && excess > 0)
     return nextafter(nearest, (T)INFINITY);
   return down && excess < 0 ? nextafter(nearest, -(T)INFINITY) : nearest;
@@ -39,7 +40,9 @@ template <class T> LOCAL T rounded_fma(Rounding mode, T x, T y, T z) {
   return directed(mode, nearest, excess);
 }
 
-template <class T> LOCAL T rounded_add(Rounding mode, T x, T y) { return rounded_fma(mode, x, (T)1, y); }
+template <class T> LOCAL T rounded_add(Rounding mode, T x, T y) {
+  return rounded_fma(mode, x, (T)1, y);
+}
 
 template <class T> LOCAL T rounded_mul(Rounding mode, T x, T y) {
   return rounded_fma(mode, x, y, mode == rd ? (T)0 : -(T)0);
@@ -75,7 +78,8 @@ template <class T> LOCAL T rounded_sqrt(Rounding mode, T x) {
     return rounded_##name(mode, __VA_ARGS__);                                                      \
   }
 #define ROUNDED(...)                                                                               \
-  ROUNDED_IN(rz, "rz", __VA_ARGS__) ROUNDED_IN(ru, "rp", __VA_ARGS__) ROUNDED_IN(rd, "rm", __VA_ARGS__)
+  ROUNDED_IN(rz, "rz", __VA_ARGS__)                                                                \
+  ROUNDED_IN(ru, "rp", __VA_ARGS__) ROUNDED_IN(rd, "rm", __VA_ARGS__)
 #define ROUNDED_TYPE(T, suffix)                                                                    \
   ROUNDED(add, T, suffix, (T x, T y), x, y)                                                        \
   ROUNDED(mul, T, suffix, (T x, T y), x, y)                                                        \

@@ -16,6 +16,7 @@ use anywarp_core::{
     AmdTarget, CompileError, Diagnostic, Emit, Image, ImageJob, ImageKernel, Signature, gpu_abi,
 };
 use anywarp_llvm::{CodeForm, Context, Module, TargetMachine, Value};
+use anywarp_simt::portable::{overlay_arrays, private_bytes};
 
 use super::gpu::{self, Gpu};
 use super::kernels;
@@ -85,6 +86,10 @@ impl BackEnd<'_> {
         let block = job.facts.block.or(signature.required_block);
         let lowered = stages.change("simplify", &signature.name, module, || {
             let kernel = gpu::simplify(module, signature, job)?;
+            // Sharing memory keeps arrays out of registers, so it is otherwise left to LLVM.
+            if private_bytes(module, &kernel.instructions()) > gpu.private_bytes {
+                overlay_arrays(module, kernel);
+            }
             let mut refusals = gpu::check(module, kernel, &gpu);
             native::check(module, target, machine, &mut refusals);
             atomics::check(module, target, &mut refusals);

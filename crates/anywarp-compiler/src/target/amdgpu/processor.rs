@@ -6,6 +6,7 @@ use anywarp_simt::portable::{calls_of, is_per_thread};
 
 use super::entry::KERNEL_CONVENTION;
 use crate::shim;
+use crate::target::gpu::conversions;
 
 const TRIPLE: &str = "amdgcn-amd-amdhsa";
 
@@ -70,5 +71,8 @@ pub(super) fn set_version(module: &Module<'_>) {
 pub(super) fn optimise(module: &Module<'_>, machine: &TargetMachine) -> Result<(), CompileError> {
     set_version(module);
     module.verify().map_err(CompileError::internal)?;
-    module.run_passes(PIPELINE, Some(machine)).map_err(CompileError::internal)
+    module.run_passes(PIPELINE, Some(machine)).map_err(CompileError::internal)?;
+    // The optimiser could form them again.
+    conversions::lower(module, None);
+    Ok(())
 }

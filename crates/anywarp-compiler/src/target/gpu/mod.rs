@@ -8,6 +8,7 @@
 //! `lane.id`, `shared.dynamic`, `barrier`, `barrier.count`, `warp.*` and [`EXIT`]. Only the kernel calls
 //! those of [`hidden::Field`], which [`hidden::add_parameter`] lowers as `gpu_abi` describes.
 
+pub(super) mod conversions;
 mod faults;
 pub(super) mod hidden;
 pub(super) mod meetings;

@@ -1,7 +1,9 @@
 //! Portable IR's defined arithmetic, where PTX's instructions already give it.
 
-use anywarp_llvm::{Builder, FloatTest, IntTest, Module, Opcode, Type, Value};
+use anywarp_llvm::{Builder, Module, Opcode, Value};
 use anywarp_simt::portable::calls_of;
+
+use crate::target::gpu::conversions::{self, Conversion};
 
 /// PTX's `min` and `max` put -0 below +0, as `llvm.minimumnum` does, so no image can differ. This
 /// comes before `lower_each`, which would otherwise settle the zeros with comparisons.
@@ -21,129 +23,25 @@ pub(super) fn order_zeros(unit: &Module<'_>) {
 
 /// This follows the optimiser, which would take `cvt` for LLVM's conversion and its undefined cases.
 pub(super) fn lower_conversions(module: &Module<'_>) {
-    let is_wide = |ty: Type<'_>| ty.scalar().int_bits() > Some(64);
-    for cast in module.functions().into_iter().flat_map(Value::instructions) {
-        let intrinsic = cast.callee().and_then(Value::intrinsic_name);
-        let (is_signed, to_integer) = match (cast.opcode(), intrinsic.as_deref()) {
-            (Some(Opcode::LLVMSIToFP), _) if is_wide(cast.operand(0).ty()) => (true, false),
-            (Some(Opcode::LLVMUIToFP), _) if is_wide(cast.operand(0).ty()) => (false, false),
-            (_, Some("llvm.fptosi.sat")) => (true, true),
-            (_, Some("llvm.fptoui.sat")) => (false, true),
-            _ => continue,
-        };
-        let builder = Builder::before(module.context(), cast);
-        let conversion =
-            Conversion { module, builder: &builder, is_signed, to: cast.ty().scalar() };
-        let convert = |value| match to_integer {
-            true if is_wide(cast.ty()) => conversion.float_to_wide(value),
-            true => conversion.saturate(value),
-            false => conversion.wide_to_float(value),
-        };
-        let (value, lane) = (cast.operand(0), |at| module.context().const_i64(at));
-        cast.replace_with(match cast.ty().member_count() {
-            Some(lanes) => (0..lanes).map(lane).fold(cast.ty().poison(), |vector, lane| {
-                builder.insert_element(vector, convert(builder.extract_element(value, lane)), lane)
-            }),
-            None => convert(value),
-        });
-    }
+    conversions::lower(module, Some(saturate));
 }
 
-/// Between scalars. For integers above 64 bits, LLVM would call a library that PTX lacks.
-struct Conversion<'a, 'c> {
-    module: &'a Module<'c>,
-    builder: &'a Builder<'c>,
-    is_signed: bool,
-    to: Type<'c>,
-}
-
-/// The format of `double`.
-const FRACTION_BITS: i64 = 52;
-const BIAS: i64 = 1023;
-
-impl<'c> Conversion<'_, 'c> {
-    fn call(&self, name: &str, overloads: &[Type<'c>], given: &[Value<'c>]) -> Value<'c> {
-        self.builder.call(self.module.intrinsic(name, overloads), given)
-    }
-
-    fn unless_nan(&self, value: Value<'c>, result: Value<'c>) -> Value<'c> {
-        let is_nan = self.builder.fcmp(FloatTest::LLVMRealUNO, value, value);
-        self.builder.select(is_nan, self.to.zero(), result)
-    }
-
-    /// `cvt` saturates. It gives 0 for a NaN only from `float` to 32 bits.
-    fn saturate(&self, value: Value<'c>) -> Value<'c> {
-        let (context, sign) = (self.module.context(), if self.is_signed { "" } else { "u" });
-        let to = match self.to.int_bits() {
-            Some(32) => "i",
-            Some(64) => "ll",
-            _ => {
-                let name = if self.is_signed { "llvm.fptosi.sat" } else { "llvm.fptoui.sat" };
-                return self.call(name, &[self.to, value.ty()], &[value]);
-            }
-        };
-        let (from, value) = match value.ty() == context.f64() {
-            true => ("d", value),
-            false => ("f", self.builder.cast(Opcode::LLVMFPExt, value, context.f32())),
-        };
-        let result = self.call(&format!("llvm.nvvm.{from}2{sign}{to}.rz"), &[], &[value]);
-        if (from, to) == ("f", "i") { result } else { self.unless_nan(value, result) }
-    }
-
-    /// Shifts the significand into place.
-    fn float_to_wide(&self, value: Value<'c>) -> Value<'c> {
-        let Self { builder, to, is_signed, .. } = *self;
-        let (word, double) = (builder.context().int(64), builder.context().f64());
-        let value = builder.cast(Opcode::LLVMFPExt, value, double);
-        let bits = builder.bitcast(self.call("llvm.fabs", &[double], &[value]), word);
-        let implicit = 1 << FRACTION_BITS;
-        let fraction = builder.and(bits, word.constant(implicit - 1));
-        let significand = builder.resize(builder.or(fraction, word.constant(implicit)), to);
-        let field = builder.lshr(bits, word.constant(FRACTION_BITS));
-        let shift = builder.sub(field, word.constant(BIAS + FRACTION_BITS));
-        let distance = |signed, most: i64| {
-            let forward = self.call("llvm.smax", &[word], &[signed, word.zero()]);
-            builder.resize(self.call("llvm.smin", &[word], &[forward, word.constant(most)]), to)
-        };
-        let width = to.int_bits().unwrap_or(0);
-        let raised = builder.shl(significand, distance(shift, i64::from(width) - 1));
-        let magnitude = builder.lshr(raised, distance(builder.sub(word.zero(), shift), 63));
-
-        let is = |test, bound| builder.fcmp(test, value, double.float_constant(bound));
-        let negated = builder.sub(to.zero(), magnitude);
-        let inside = builder.select(is(FloatTest::LLVMRealOLT, 0.0), negated, magnitude);
-        let past = 2_f64.powi((width - u32::from(is_signed)) as i32);
-        let highest = builder.lshr(to.all_ones(), to.constant(is_signed.into()));
-        let is_too_low = is(FloatTest::LLVMRealOLE, if is_signed { -past } else { 0.0 });
-        let capped = builder.select(is(FloatTest::LLVMRealOGE, past), highest, inside);
-        self.unless_nan(value, builder.select(is_too_low, builder.not(highest), capped))
-    }
-
-    /// Rounds the top 64 bits, of which the last stands for all the rest, and scales them exactly.
-    fn wide_to_float(&self, value: Value<'c>) -> Value<'c> {
-        let (builder, context, wide) = (self.builder, self.builder.context(), value.ty());
-        let (word, double, keep) = (context.int(64), context.f64(), context.const_bool(false));
-        let magnitude =
-            if self.is_signed { self.call("llvm.abs", &[wide], &[value, keep]) } else { value };
-        let zeros =
-            self.call("llvm.ctlz", &[wide], &[builder.or(magnitude, wide.constant(1)), keep]);
-        let normalised = builder.shl(magnitude, zeros);
-        let rest_bits = i64::from(wide.int_bits().unwrap_or(64)) - 64;
-        let top = builder.resize(builder.lshr(normalised, wide.constant(rest_bits)), word);
-        let has_rest = builder.is_non_zero(builder.shl(normalised, wide.constant(64)));
-        // `half` cannot hold the top, and whatever it can hold is exact as a `float`.
-        let rounded_type = if self.to == context.f16() { context.f32() } else { self.to };
-        let sticky = builder.or(top, builder.resize(has_rest, word));
-        let rounded = builder.cast(Opcode::LLVMUIToFP, sticky, rounded_type);
-
-        let field = builder.sub(word.constant(BIAS + rest_bits), builder.resize(zeros, word));
-        let field = self.call("llvm.smin", &[word], &[field, word.constant(2 * BIAS)]);
-        let scale = builder.bitcast(builder.shl(field, word.constant(FRACTION_BITS)), double);
-        let mut scaled = builder.fmul(builder.cast(Opcode::LLVMFPExt, rounded, double), scale);
-        if self.is_signed {
-            let is_negative = builder.icmp(IntTest::LLVMIntSLT, value, wide.zero());
-            scaled = builder.select(is_negative, builder.fneg(scaled), scaled);
+/// `cvt` saturates. It gives 0 for a NaN only from `float` to 32 bits.
+fn saturate<'c>(conversion: &Conversion<'_, 'c>, value: Value<'c>) -> Value<'c> {
+    let (context, sign) =
+        (conversion.module.context(), if conversion.is_signed { "" } else { "u" });
+    let to = match conversion.to.int_bits() {
+        Some(32) => "i",
+        Some(64) => "ll",
+        _ => {
+            let name = if conversion.is_signed { "llvm.fptosi.sat" } else { "llvm.fptoui.sat" };
+            return conversion.call(name, &[conversion.to, value.ty()], &[value]);
         }
-        builder.cast(Opcode::LLVMFPTrunc, scaled, self.to)
-    }
+    };
+    let (from, value) = match value.ty() == context.f64() {
+        true => ("d", value),
+        false => ("f", conversion.builder.cast(Opcode::LLVMFPExt, value, context.f32())),
+    };
+    let result = conversion.call(&format!("llvm.nvvm.{from}2{sign}{to}.rz"), &[], &[value]);
+    if (from, to) == ("f", "i") { result } else { conversion.unless_nan(value, result) }
 }
