@@ -11,7 +11,7 @@ CARGO := env cargo
 ANYWARP := $(CARGO_TARGET_DIR)/release/anywarp
 PEER_PYTHON := $(ANYWARP_PEERS)/python/bin/python
 
-.PHONY: release demo test lint piglit random-kernels bench kit sass variants setup
+.PHONY: release demo test lint corpora piglit random-kernels bench kit sass variants setup
 .NOTPARALLEL:
 
 # Leaves anywarp and anywarp-compiler in target/release.
@@ -34,6 +34,11 @@ lint:
 	target/lint/bin/ruff check
 	target/lint/bin/ruff format --check
 	target/lint/bin/mypy
+
+# See docs/corpora.md.
+corpora: release piglit
+	@.ci/setup --test
+	target/tools/bin/python -m corpora --anywarp "$(ANYWARP)"
 
 # All of piglit's OpenCL C programs; `make test` leaves out the generated ones.
 piglit: release

@@ -1,0 +1,1 @@
+"""Other people's kernels, downloaded and run unchanged; see docs/corpora.md."""

@@ -1,0 +1,1 @@
+"""One module for each corpus. It defines `cases() -> Iterator[Case]`."""
