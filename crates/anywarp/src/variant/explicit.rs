@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 
 use super::actual::{Actual, Piece};
 use super::{Base, Home};
-use crate::{Diagnostic, Result, lock, packing};
+use crate::{Diagnostic, Error, Result, lock, packing};
 
 /// So many sets of constants get a variant at their first launch.
 const AT_ONCE: usize = 5;
@@ -27,6 +27,8 @@ pub(super) struct Explicit {
     counts: Mutex<Vec<(u64, u32)>>,
     /// The parameters whose arrays the kernel's code kept from being folded.
     unfolded: Mutex<Vec<usize>>,
+    /// Why a variant could not be had. No more are tried, since each may cost the time limit.
+    failure: OnceLock<Error>,
 }
 
 struct Slot {
@@ -36,7 +38,7 @@ struct Slot {
 
 pub(super) enum Found<'a> {
     Variant(&'a Base),
-    /// The constants change too often.
+    /// The constants change too often, or a variant has failed.
     NoRoom,
     NothingToFold,
 }
@@ -56,16 +58,22 @@ impl Explicit {
 
     pub fn warnings(&self, home: Home<'_>) -> Vec<Diagnostic> {
         let signature = &home.module.program.unit().kernels[home.kernel];
-        let warning = |&index: &usize| {
-            let message = format!(
+        let unfolded = |&index: &usize| {
+            format!(
                 "{} is not folded: the kernel uses its address, reads it as volatile or atomic, or \
                  writes through a pointer that is held in memory",
                 packing::subject(signature, index)
-            );
+            )
+        };
+        let failed =
+            |error| format!("`{}` gets no more variants, because: {error}", signature.name);
+        let warning = |message| {
             let located = anywarp_core::Diagnostic::error(signature.location.clone(), message);
             anywarp_core::Diagnostic { severity: Severity::Warning, ..located }
         };
-        Diagnostic::list(&lock(&self.unfolded).iter().map(warning).collect::<Vec<_>>())
+        let mut messages: Vec<_> = lock(&self.unfolded).iter().map(unfolded).collect();
+        messages.extend(self.failure.get().map(failed));
+        Diagnostic::list(&messages.into_iter().map(warning).collect::<Vec<_>>())
     }
 
     /// The contents of an array are not known until a launch that `is_queued` has its turn.
@@ -100,7 +108,7 @@ impl Explicit {
         }
         home.compiler().check_process()?;
         let count = filled().count();
-        if count == VARIANTS {
+        if count == VARIANTS || self.failure.get().is_some() {
             return Ok(Found::NoRoom);
         }
         let is_earned = count >= AT_ONCE && self.count(wanted.hash()) >= EARNED_AT;
@@ -112,9 +120,21 @@ impl Explicit {
             return Ok(Found::Variant(base));
         }
         let allowed = &self.slots[..if is_earned { VARIANTS } else { AT_ONCE }];
-        let Some(slot) = allowed.get(filled().count()) else { return Ok(Found::NoRoom) };
+        let slot = allowed.get(filled().count()).filter(|_| self.failure.get().is_none());
+        let Some(slot) = slot else { return Ok(Found::NoRoom) };
         let facts = Facts { grid: home.folds_all().then_some(launch.grid), ..wanted.facts() };
-        let (parameters, base) = (wanted.parameters.to_vec(), Base::load(home, facts)?);
+        let base = match Base::load(home, facts) {
+            Ok(base) => base,
+            // That mode exists to find such failures.
+            Err(error) if home.folds_all() => return Err(error),
+            Err(error) => {
+                // If this fails too, the constants are not to blame.
+                home.base_for(launch.block)?;
+                self.failure.get_or_init(|| error);
+                return Ok(Found::NoRoom);
+            }
+        };
+        let parameters = wanted.parameters.to_vec();
         Ok(Found::Variant(&slot.get_or_init(|| Box::new(Slot { parameters, base })).base))
     }
 

@@ -1,5 +1,7 @@
 //! Explicit constants. `__builtin_constant_p` lets a kernel tell what was folded.
 
+use std::time::Duration;
+
 use anywarp::{
     Argument, Assumptions, Device, Emit, ErrorKind, Kernel, Launch, Scalar, Source, constant,
 };
@@ -268,5 +270,33 @@ fn a_variant_compiles_for_any_target_without_parsing_again() {
         assert_error(compile(wrong), ErrorKind::InvalidArgument, &["`n`", "float32"]);
         let missing = Assumptions::new().constant(2, 1);
         assert_error(compile(missing), ErrorKind::InvalidArgument, &["no parameter 2"]);
+    }
+}
+
+#[test]
+fn a_variant_that_crashes_or_hangs_the_compiler_costs_one_warning() {
+    for behaviour in ["kill -SEGV $$", "exec sleep 1000"] {
+        let sandbox = Sandbox::new();
+        let script = format!("if [ -e broken ]; then {behaviour}; fi\nexec ./real \"$@\"");
+        let options = sandbox.options().compiler(sandbox.script("compiler", &script));
+        let working = open(options.clone());
+        assert!(echo(&working, &kernel(&working, Source::cuda(ECHO), "echo"), 1, 0));
+        kernel(&working, Source::cuda(ECHO), "echo").prepare(one()).unwrap();
+
+        sandbox.write("broken", "");
+        let device = open(options.compile_time_limit(Duration::from_millis(200)));
+        let kernel = kernel(&device, Source::cuda(ECHO), "echo");
+        // No code for this block shape can be had either, so the constants are not given up.
+        let out = device.zeros::<u32>(2).unwrap();
+        let no_code = run(&kernel, Launch::new(1, 2), (constant(2f32), 0, &out));
+        assert_error(no_code, ErrorKind::Compiler, &[]);
+        assert!(echo(&device, &kernel, 1, 0) && kernel.warnings().is_empty());
+
+        let before = device.compiler().compilations();
+        assert!((2..100).all(|bits| !echo(&device, &kernel, bits, 0)));
+        assert!(echo(&device, &kernel, 1, 0));
+        assert_eq!(device.compiler().compilations(), before + 1);
+        let [warning] = &kernel.warnings()[..] else { panic!("{:?}", kernel.warnings()) };
+        assert!(warning.message().contains("`echo` gets no more variants, because: "), "{warning}");
     }
 }
