@@ -8,13 +8,13 @@ use clap::{Args, ValueEnum};
 
 use crate::report::{not_in_this_release, usage};
 
-const COMPILED: [&str; 7] = ["awb", "ptx", "cubin", "fatbin", "co", "hsaco", "hipfb"];
+const COMPILED: [&str; 8] = ["awb", "ptx", "cubin", "fatbin", "co", "hsaco", "hipfb", "metallib"];
 
 #[derive(Args)]
 #[command(next_help_heading = "Source options")]
 pub struct SourceOptions {
     /// The source: .cu, .hip, .cl, .ll or .bc, .c or .cpp for the host, a bundle (.awb), or a
-    /// GPU image (.ptx, .cubin, .fatbin, .hsaco)
+    /// GPU image (.ptx, .cubin, .fatbin, .hsaco, .metallib)
     #[arg(help_heading = None::<&str>)]
     pub file: PathBuf,
     /// Define a macro
@@ -38,6 +38,9 @@ pub struct SourceOptions {
     /// Compute double as float in kernels; its size in memory stays
     #[arg(long)]
     double_as_float: bool,
+    /// Options as NVRTC, hipRTC or OpenCL spell them, such as '-arch=sm_80 --fmad=false'
+    #[arg(long, value_name = "LINE", allow_hyphen_values = true)]
+    options: Vec<String>,
     /// Link a library: a source, or an archive of bitcode (.a)
     #[arg(long, value_name = "FILE")]
     link: Vec<PathBuf>,
@@ -102,6 +105,7 @@ impl SourceOptions {
             (self.cuda_arch.is_some(), "--cuda-arch"),
             (self.fast_math, "--fast-math"),
             (self.double_as_float, "--double-as-float"),
+            (!self.options.is_empty(), "--options"),
             (self.host, "--host"),
         ];
         if let Some((_, option)) = options.into_iter().find(|&(is_given, _)| is_given) {
@@ -130,7 +134,11 @@ impl SourceOptions {
         }
         source = self.cuda_arch.into_iter().fold(source, Source::cuda_arch);
         source = self.include_directories.iter().fold(source, Source::include_directory);
-        Ok(self.standard.iter().filter(|_| language == main).fold(source, Source::standard))
+        if language != main {
+            return Ok(source);
+        }
+        source = self.standard.iter().fold(source, Source::standard);
+        Ok(self.options.iter().fold(source, |source, line| source.option_line(line)))
     }
 }
 
@@ -152,7 +160,7 @@ fn language(path: &Path, named: Option<Dialect>, advice: &str) -> Result<Languag
         }
         _ => bail!(
             "cannot tell the language of {file}: its name does not end in .cu, .hip, .cl, .ll, \
-             .bc, .a, .c, .cpp, .awb, .ptx, .cubin, .fatbin or .hsaco{advice}"
+             .bc, .a, .c, .cpp, .awb, .ptx, .cubin, .fatbin, .hsaco or .metallib{advice}"
         ),
     };
     let feature = match dialect {

@@ -2,6 +2,7 @@
 //!
 //! Paths are `OsString`s because serde refuses a `PathBuf` that is not UTF-8.
 
+use std::collections::BTreeSet;
 use std::ffi::OsString;
 
 use serde::{Deserialize, Serialize};
@@ -50,6 +51,30 @@ pub struct SourceOptions {
     pub fast_math: bool,
     /// Computes `double` as `float` in the whole unit, and keeps its layout in memory.
     pub double_as_float: bool,
+    /// Built-in macros to remove, before `defines` take effect.
+    pub undefines: Vec<String>,
+    /// Headers to read before the source, as `#include "..."` would.
+    pub pre_includes: Vec<String>,
+    pub switches: BTreeSet<Switch>,
+    /// C++ expressions that each name a kernel or variable, which is instantiated if need be.
+    pub name_expressions: Vec<String>,
+}
+
+/// An option that is off unless another compiler's flag asks for it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Switch {
+    NoWarnings,
+    WarningsAreErrors,
+    /// `a * b + c` rounds twice.
+    NoContraction,
+    /// Overrides [`SourceOptions::fast_math`].
+    NoFastMath,
+    /// Functions and variables with no execution space are the device's.
+    DeviceByDefault,
+    /// Defines `__CUDACC_RDC__`.
+    Relocatable,
+    /// Defines `__CUDACC_RTC_INT128__`.
+    Int128,
 }
 
 /// Source to a unit, or to a library.

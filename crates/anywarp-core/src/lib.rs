@@ -25,7 +25,7 @@ pub use diagnostic::{CompileError, CompileErrorKind, Diagnostic, Location, Sever
 pub use digest::Digest;
 pub use facts::{Facts, KnownBytes, ParameterUse};
 pub use image::{FaultKind, FaultSite, Image, ImageKernel};
-pub use job::{Define, Domain, Emit, ImageJob, Language, SourceOptions, UnitJob};
+pub use job::{Define, Domain, Emit, ImageJob, Language, SourceOptions, Switch, UnitJob};
 pub use link::{Definition, HostSymbol, Library, Links, Prototype, RuntimeFunction, ValueType};
 pub use signature::{AddressSpace, Field, Parameter, Scalar, Signature, Type};
 pub use target::{

@@ -38,6 +38,7 @@ mod compiler;
 mod device;
 mod diagnostic;
 mod error;
+mod flags;
 mod function;
 mod global;
 mod kernel;

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use anywarp_core::{Define, Domain, SourceOptions, UnitJob, limits};
 
-use crate::{Error, ErrorKind, Language, Links, Result, bundle};
+use crate::{Error, ErrorKind, Language, Links, Result, bundle, flags};
 
 /// Source code and its options. Source is bytes, and is never decoded.
 #[derive(Clone)]
@@ -19,6 +19,8 @@ pub struct Source {
     working_directory: Option<PathBuf>,
     code: Vec<u8>,
     options: SourceOptions,
+    /// What is wrong with the first bad option, which is reported when the source is built.
+    bad_option: Option<String>,
     domain: Domain,
     pub(crate) links: Links,
     pub(crate) key: Option<Vec<u8>>,
@@ -50,6 +52,7 @@ impl Source {
             working_directory: None,
             code: code.into(),
             options: SourceOptions::default(),
+            bad_option: None,
             domain,
             links: Links::new(),
             key: None,
@@ -92,21 +95,21 @@ impl Source {
         Self { form: Form::Bundle, ..Self::llvm_ir(bytes).path("bundle.awb") }
     }
 
-    /// PTX, a cubin, a fatbin or an AMD code object that another compiler built. It takes no
-    /// options and no links, and runs only on its vendor's GPUs.
+    /// PTX, a cubin, a fatbin, an AMD code object or a metallib that another compiler built. It
+    /// takes no options and no links, and runs only on its vendor's GPUs.
     pub fn image(bytes: impl Into<Vec<u8>>) -> Self {
         Self { form: Form::Image, ..Self::llvm_ir(bytes).path("image") }
     }
 
     /// Reads a file, whose extension gives its language: `.cu`, `.hip`, `.cl`, `.ll`, `.bc`, `.a`,
     /// `.c`, or `.cpp`, `.cc` or `.cxx`. A bundle is `.awb`, and an [image](Self::image) is `.ptx`,
-    /// `.cubin`, `.fatbin`, `.co`, `.hsaco` or `.hipfb`.
+    /// `.cubin`, `.fatbin`, `.co`, `.hsaco`, `.hipfb` or `.metallib`.
     pub fn file(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
         let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
         let language = match extension.to_str() {
             Some("awb") => return Ok(Self::bundle(read(path, bundle::LIMIT_BYTES)?).path(path)),
-            Some("ptx" | "cubin" | "fatbin" | "co" | "hsaco" | "hipfb") => {
+            Some("ptx" | "cubin" | "fatbin" | "co" | "hsaco" | "hipfb" | "metallib") => {
                 return Ok(Self::image(read(path, bundle::LIMIT_BYTES)?).path(path));
             }
             Some("cu") => Language::Cuda,
@@ -118,7 +121,7 @@ impl Source {
             _ => {
                 let message = format!(
                     "cannot tell the language of {}: its name does not end in .cu, .hip, .cl, .ll, \
-                     .bc, .a, .c, .cpp, .awb, .ptx, .cubin, .fatbin or .hsaco",
+                     .bc, .a, .c, .cpp, .awb, .ptx, .cubin, .fatbin, .hsaco or .metallib",
                     path.display()
                 );
                 return Err(Error::new(ErrorKind::Unsupported, message));
@@ -176,6 +179,27 @@ impl Source {
         self
     }
 
+    /// Applies options as NVRTC, hipRTC or OpenCL spell them, such as `["-std=c++20", "-DN=4"]`.
+    /// Building the source fails on one that is unknown.
+    pub fn options(mut self, options: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        let words: Vec<String> = options.into_iter().map(Into::into).collect();
+        let applied = match self.form {
+            Form::Text(language) => flags::apply(language, &words, &mut self.options),
+            _ => words.first().map_or(Ok(()), |word| Err(format!("it cannot take `{word}`"))),
+        };
+        Self { bad_option: self.bad_option.or(applied.err()), ..self }
+    }
+
+    /// Like [`options`](Self::options), for one line as `clBuildProgram` takes it. White space
+    /// separates the options, except where it is quoted as in a shell. Nothing is expanded.
+    pub fn option_line(self, line: &str) -> Self {
+        let Some(words) = shlex::split(line) else {
+            let problem = format!("the options `{line}` end inside a quotation");
+            return Self { bad_option: self.bad_option.or(Some(problem)), ..self };
+        };
+        self.options(words)
+    }
+
     /// Makes LLVM IR plain functions for the host, with its C ABI, as C and C++ always are.
     pub fn for_host(self) -> Self {
         Self { domain: Domain::Host, ..self }
@@ -225,7 +249,7 @@ impl Source {
             return Ok(None);
         }
         let is_plain = self.options == SourceOptions::default() && self.domain == Domain::Device;
-        if is_plain && self.key.is_none() {
+        if is_plain && self.key.is_none() && self.bad_option.is_none() {
             return Ok(Some(&self.code));
         }
         let message = format!("{} is compiled already, so it takes no source options", self.name());
@@ -265,7 +289,8 @@ impl Source {
     fn working_directory(&self) -> Result<PathBuf> {
         let directories = self.options.include_directories.iter().map(Path::new);
         // A process whose working directory is gone can still build what does not need it.
-        if directories.chain([&*self.path]).all(Path::is_absolute) {
+        let headers = self.options.pre_includes.iter().map(Path::new);
+        if directories.chain(headers).chain([&*self.path]).all(Path::is_absolute) {
             return Ok("/".into());
         }
         self.working_directory.clone().map_or_else(std::env::current_dir, Ok).map_err(|error| {
@@ -291,6 +316,12 @@ impl Source {
             let message = format!("{} is compiled already, and its source is needed", self.name());
             return Err(Error::new(ErrorKind::Unsupported, message));
         };
+        if let Some(problem) = &self.bad_option {
+            return Err(Error::new(
+                ErrorKind::InvalidOption,
+                format!("{}: {problem}", self.name()),
+            ));
+        }
         let suits_host = is_for_host(language) || language == Language::LlvmIr;
         if self.domain == Domain::Host && !suits_host {
             let path = self.path.display();

@@ -7,7 +7,7 @@ use std::ffi::CString;
 use std::os::unix::ffi::OsStrExt;
 
 use anywarp_core::portable::HEADER_DIRECTORY;
-use anywarp_core::{CompileError, Define, Language, SourceOptions, UnitJob};
+use anywarp_core::{CompileError, Define, Language, SourceOptions, Switch, UnitJob};
 
 use super::files::generated_header_path;
 use crate::{host, shim};
@@ -121,6 +121,20 @@ impl Command {
         self.push_words(&["-include", &format!("{HEADER_DIRECTORY}{header}")])
     }
 
+    fn include_text(&mut self, text: String) -> Result<(), CompileError> {
+        self.push_words(&["-include", &generated_header_path(self.generated_headers.len())])?;
+        self.generated_headers.push(text);
+        Ok(())
+    }
+
+    fn undefine(&mut self, name: &str) -> Result<(), CompileError> {
+        if macro_identifier(name) != Some(name) {
+            let message = format!("cannot undefine {name:?}: it is not a macro name");
+            return Err(CompileError::invalid(None, message));
+        }
+        self.include_text(format!("#undef {name}"))
+    }
+
     /// clang's own `-D` would come before the prelude. Each definition has a file to itself, so
     /// that an open comment or a trailing backslash cannot reach the next one.
     fn define(&mut self, Define { name, value }: &Define) -> Result<(), CompileError> {
@@ -130,11 +144,9 @@ impl Command {
         if value.contains(['\n', '\r', '\0']) {
             return Err(invalid("its value must be one line of text"));
         }
-        self.push_words(&["-include", &generated_header_path(self.generated_headers.len())])?;
-        self.generated_headers.push(format!(
+        self.include_text(format!(
             "#undef {identifier}\n#line 1 \"<command line>\"\n#define {name} {value}"
-        ));
-        Ok(())
+        ))
     }
 }
 
@@ -166,21 +178,42 @@ pub(super) fn command_for(job: &UnitJob, is_linked: bool) -> Result<Command, Com
         Language::OpenCl => add_opencl(&mut command, options)?,
         other => return Err(CompileError::internal(format!("clang cannot compile {other:?}"))),
     }
-    if options.fast_math {
+    if options.fast_math && !options.switches.contains(&Switch::NoFastMath) {
         command.push_words(&["-fapprox-func -freciprocal-math"])?;
     }
+    options.switches.iter().try_for_each(|&switch| command.push_words(words_for(switch)))?;
     for directory in &options.include_directories {
         command.push("-I")?;
         // clang would replace a leading `=` with its system root.
         let guard: &[u8] = if directory.as_bytes().starts_with(b"=") { b"./" } else { b"" };
         command.push([guard, directory.as_bytes()].concat())?;
     }
+    options.undefines.iter().try_for_each(|name| command.undefine(name))?;
     options.defines.iter().try_for_each(|define| command.define(define))?;
     if matches!(job.language, Language::Cuda | Language::Hip) {
         // It comes after the definitions, because it reads NDEBUG.
         command.include("assert.h")?;
     }
+    if options.switches.contains(&Switch::DeviceByDefault) {
+        command.include_text("#pragma clang force_cuda_host_device begin".into())?;
+    }
+    for header in &options.pre_includes {
+        command.push("-include")?;
+        command.push(header)?;
+    }
     Ok(command)
+}
+
+/// They come after the language's own arguments, and so override those.
+fn words_for(switch: Switch) -> &'static [&'static str] {
+    match switch {
+        Switch::NoWarnings => &["-w"],
+        Switch::WarningsAreErrors => &["-Werror"],
+        Switch::NoContraction => &["-ffp-contract=off"],
+        Switch::Relocatable => &["-D__CUDACC_RDC__"],
+        Switch::Int128 => &["-D__CUDACC_RTC_INT128__"],
+        Switch::NoFastMath | Switch::DeviceByDefault => &[],
+    }
 }
 
 fn add_host(command: &mut Command, job: &UnitJob) -> Result<(), CompileError> {
