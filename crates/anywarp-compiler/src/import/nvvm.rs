@@ -2,6 +2,7 @@
 
 mod arithmetic;
 mod atomics;
+mod instructions;
 
 use anywarp_core::limits::WARP_LANES;
 use anywarp_core::portable::KERNEL_ATTRIBUTE;
@@ -71,10 +72,11 @@ pub(super) fn translate(module: &Module<'_>) {
             match build(&Builtins::before(module, call), &parts, call) {
                 Some(result) => replace_call(call, result),
                 None if name == "exit" => return_instead(module, call),
-                None => arithmetic::translate(module, &parts, call),
+                None => {}
             }
         }
     }
+    arithmetic::translate(module);
 }
 
 /// In a kernel itself, to exit is to return.

@@ -40,6 +40,8 @@ __device__ __attribute__((noreturn)) void __trap() __asm__("anywarp.trap");
 #include "atomics.h"
 #include "math.h"
 #include "target.h"
+
+#include "packed_integers.h"
 #include "threads.h"
 
 template <class T> __ANYWARP_DEVICE T __ldg(const T *address) { return *address; }

@@ -8,6 +8,7 @@ pub(super) mod carry;
 mod convert;
 mod float;
 mod integer;
+mod intrinsic;
 mod machine;
 mod memory;
 mod select;
@@ -19,6 +20,7 @@ use anywarp_core::{TargetFamily, TargetTest};
 use anywarp_llvm::{Block, Builder, Module, Opcode, Ordering, Type, Value};
 use rustc_hash::FxHashMap;
 
+pub(super) use self::intrinsic::evaluate;
 use self::machine::{Machine, Scopes};
 use self::syntax::{Instruction, Operand, Statement};
 use self::types::{PREDICATE, PtxType, Words};
