@@ -1,8 +1,7 @@
 """The two sides of the GPU benchmark.
 
 Each launches once for the result, which is checked. It then queues `repeat` + 1 launches on one
-stream, each followed by an event, and gives the milliseconds between the events. Unless a kernel
-is shorter than a call to launch it, the device never waits for the host.
+stream, each followed by an event, and gives the milliseconds between the events.
 """
 
 import importlib
@@ -16,8 +15,20 @@ import numpy as np
 
 from case import Arg, Const, Local, Out
 from job import Job
+from nvidia_tools import NVRTC_OPTIONS
 
 TIMEOUT_S = 300
+
+# Python may take longer to queue a launch than the GPU takes to run it, which would count against
+# NVRTC. So this keeps the GPU busy until the launches are queued.
+DELAY = """
+extern "C" __global__ void delay(long long cycles) {
+  for (long long start = clock64(); clock64() - start < cycles;) {}
+}
+"""
+DELAY_CYCLES_PER_LAUNCH = 400_000
+# Drivers queue about a thousand commands, and then make the host wait.
+MOST_QUEUED_LAUNCHES = 500
 
 
 class RunError(Exception):
@@ -78,7 +89,8 @@ class Nvrtc:
 
     def _run_on(self, stream: Any, job: Job, repeat: int) -> list[float]:  # noqa: ANN401
         name, case = job.source.stem, job.case
-        module = self.cupy.RawModule(code=job.source.read_text("utf-8"), name_expressions=[name])
+        code = job.source.read_text("utf-8")
+        module = self.cupy.RawModule(code=code, options=NVRTC_OPTIONS, name_expressions=[name])
         kernel = module.get_function(name)
         args = [arg for arg in case.args if not isinstance(arg, Local)]
         values = tuple(self._value(arg) for arg in args)
@@ -90,6 +102,8 @@ class Nvrtc:
                 raise RunError(f"wrong result: argument {index}: {fault}")
 
         events = [self.cupy.cuda.Event() for _ in range(repeat + 1)]
+        cycles = np.int64(DELAY_CYCLES_PER_LAUNCH * min(len(events), MOST_QUEUED_LAUNCHES))
+        self.cupy.RawKernel(DELAY, "delay")((1,), (1,), (cycles,))
         for event in events:
             kernel(case.grid, case.block, values, shared_mem=shared_bytes)
             stream.record(event)

@@ -20,7 +20,7 @@ TARGETS = [
     *["gfx90a", "gfx942", "gfx950", "gfx1030", "gfx1100", "gfx1201"],
     "x86-64-v3",
 ]
-BENCHMARK_FILES = ["case.py", "cases.py", "gpu.py", "gpu_runners.py", "job.py"]
+BENCHMARK_FILES = ["case.py", "cases.py", "gpu.py", "gpu_runners.py", "job.py", "nvidia_tools.py"]
 
 
 def add_programs(kit: Path, programs: list[Path]) -> None:

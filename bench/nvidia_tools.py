@@ -8,6 +8,8 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
+# NVRTC has no math.h.
+NVRTC_OPTIONS = ("-DINFINITY=__int_as_float(0x7f800000)",)
 TOOLKIT = Path(sysconfig.get_path("purelib")) / "nvidia" / "cu13"
 LIBDEVICE = TOOLKIT / "nvvm" / "libdevice" / "libdevice.10.bc"
 
@@ -38,8 +40,7 @@ class Nvrtc:
         self.library = ctypes.CDLL(str(TOOLKIT / "lib" / "libnvrtc.so.13"))
 
     def ptx(self, source: str, sm: int) -> bytes:
-        # NVRTC has no math.h.
-        options = [f"--gpu-architecture=compute_{sm}", "-DINFINITY=__int_as_float(0x7f800000)"]
+        options = [f"--gpu-architecture=compute_{sm}", *NVRTC_OPTIONS]
         array = (ctypes.c_char_p * len(options))(*(option.encode() for option in options))
         program = ctypes.c_void_p()
         self.library.nvrtcCreateProgram(
