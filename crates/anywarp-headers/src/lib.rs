@@ -2,7 +2,11 @@
 //!
 //! They are a crate of their own so that a changed header does not rebuild the compiler's C++.
 
+mod selection;
+
 use include_dir::{Dir, DirEntry, include_dir};
+
+pub use crate::selection::{Selection, optional_names};
 
 static HEADERS: Dir = include_dir!("$CARGO_MANIFEST_DIR/include");
 

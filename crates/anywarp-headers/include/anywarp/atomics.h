@@ -1,5 +1,5 @@
 // Atomic functions. As in CUDA, they are relaxed: they order no other memory access.
-// For nvptx64, clang widens every scope to the whole system, so the importer reads it from the name.
+// For nvptx64 clang widens every scope to the whole system, so the importer reads it from the name.
 #pragma once
 
 // Defines name(T *, T), with its _block and _system forms.
@@ -69,14 +69,35 @@ __ANYWARP_COMPARE(unsigned short)
 __ANYWARP_ADD_VECTORS(atomicAdd)
 __ANYWARP_ADD_VECTORS(atomicAdd_block)
 __ANYWARP_ADD_VECTORS(atomicAdd_system)
+
+template <class T, bool = sizeof(T) == 16> struct __anywarp_wide {};
+template <class T> struct __anywarp_wide<T, true> { typedef T type; };
+__device__ void __anywarp_no_wide_atomic() __attribute__((error(
+    "an atomic of 128 bits is not supported")));
+#define __ANYWARP_WIDE(name, scope, ...)                                                           \
+  template <class T> __ANYWARP_DEVICE typename __anywarp_wide<T>::type name(T *p, __VA_ARGS__) {   \
+    __anywarp_no_wide_atomic();                                                                    \
+    return *p;                                                                                     \
+  }
+__ANYWARP_SCOPES(__ANYWARP_WIDE, atomicCAS, T, T)
+__ANYWARP_SCOPES(__ANYWARP_WIDE, atomicExch, T)
 #endif
 
 #ifdef __HIP__
 #define __ANYWARP_HIP_FLOAT_ATOMICS(T)                                                             \
   __ANYWARP_UPDATE(atomicSub, fetch_sub, T)                                                        \
-  __ANYWARP_COMPARE(T) __ANYWARP_ORDERED(T)                                                        \
-  __ANYWARP_UPDATE_IN(safeAtomicAdd, __MEMORY_SCOPE_DEVICE, fetch_add, T)                          \
-  __ANYWARP_UPDATE_IN(unsafeAtomicAdd, __MEMORY_SCOPE_DEVICE, fetch_add, T)
+  __ANYWARP_COMPARE(T) __ANYWARP_ORDERED(T)
+// All memory is of the kind on which the unsafe forms work.
+#define __ANYWARP_HIP_ALIAS(name, operation)                                                       \
+  __ANYWARP_UPDATE_IN(name, __MEMORY_SCOPE_DEVICE, operation, float)                               \
+  __ANYWARP_UPDATE_IN(name, __MEMORY_SCOPE_DEVICE, operation, double)
+__ANYWARP_HIP_ALIAS(safeAtomicAdd, fetch_add)
+__ANYWARP_HIP_ALIAS(safeAtomicMin, fetch_min)
+__ANYWARP_HIP_ALIAS(safeAtomicMax, fetch_max)
+__ANYWARP_HIP_ALIAS(unsafeAtomicAdd, fetch_add)
+__ANYWARP_HIP_ALIAS(unsafeAtomicMin, fetch_min)
+__ANYWARP_HIP_ALIAS(unsafeAtomicMax, fetch_max)
+__ANYWARP_DEVICE void atomicAddNoRet(float *address, float value) { atomicAdd(address, value); }
 __ANYWARP_HIP_FLOAT_ATOMICS(float)
 __ANYWARP_HIP_FLOAT_ATOMICS(double)
 __ANYWARP_EXCHANGE(double)

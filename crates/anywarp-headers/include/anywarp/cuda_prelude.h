@@ -44,7 +44,12 @@ __device__ __attribute__((noreturn)) void __trap() __asm__("anywarp.trap");
 #include "packed_integers.h"
 #include "threads.h"
 
-template <class T> __ANYWARP_DEVICE T __ldg(const T *address) { return *address; }
+#include "collectives.h"
+#include "memory.h"
+
+#include "clusters.h"
+#include "ordered_atomics.h"
+
 // A hint. It is a template, so that a program's own function is preferred.
 template <class = void> __ANYWARP_ANYWHERE void __assume(bool) {}
 
@@ -86,3 +91,7 @@ __ANYWARP_ANYWHERE int memcmp(const void *left, const void *right, size_t bytes)
 
 __ANYWARP_DEVICE void *operator new(size_t, void *place) noexcept { return place; }
 __ANYWARP_DEVICE void *operator new[](size_t, void *place) noexcept { return place; }
+
+#if __has_include(<cuda/std/detail/__config>) && !defined(__HIP__)
+#include "cccl.h"
+#endif

@@ -1,9 +1,9 @@
-// Index variables, barriers, fences and warp operations. __syncthreads is one of clang's built-ins.
+// Index variables, barriers, clocks, fences, votes and shuffles. clang has __syncthreads built in.
 #pragma once
 
 // An index variable has no storage: each member is a call.
 #define __ANYWARP_INDEX_MEMBER(member, builtin)                                                    \
-  static __device__ unsigned __get_##member() __asm__(builtin "." #member);                        \
+  static __device__ __attribute__((const)) unsigned __get_##member() __asm__(builtin "." #member); \
   __declspec(property(get = __get_##member)) unsigned member;
 #define __ANYWARP_INDEX(name, builtin)                                                             \
   struct __anywarp_##name {                                                                        \
@@ -25,6 +25,40 @@ __device__ int __anywarp_barrier_count(bool) __asm__("anywarp.barrier.count");
 __ANYWARP_DEVICE int __syncthreads_count(int p) { return __anywarp_barrier_count(p); }
 __ANYWARP_DEVICE int __syncthreads_and(int p) { return __anywarp_barrier_count(!p) == 0; }
 __ANYWARP_DEVICE int __syncthreads_or(int p) { return __anywarp_barrier_count(p) != 0; }
+template <class = void> __ANYWARP_DEVICE int syncthreads_count(bool p) {
+  return __syncthreads_count(p);
+}
+template <class = void> __ANYWARP_DEVICE bool syncthreads_and(bool p) {
+  return __syncthreads_and(p);
+}
+template <class = void> __ANYWARP_DEVICE bool syncthreads_or(bool p) { return __syncthreads_or(p); }
+
+__ANYWARP_DEVICE void __barrier_sync(unsigned id) { __nvvm_barrier_sync(id); }
+__ANYWARP_DEVICE void __barrier_sync_count(unsigned id, unsigned threads) {
+  asm volatile("barrier.sync %0, %1;" ::"r"(id), "r"(threads) : "memory");
+}
+
+#if __ANYWARP_SINCE(700)
+__ANYWARP_DEVICE void __nanosleep(unsigned ns) {
+  asm volatile("nanosleep.u32 %0;" ::"r"(ns));
+}
+#endif
+
+// These are templates, so that the host's or a program's own are preferred.
+typedef long clock_t;
+template <class = void> __ANYWARP_DEVICE clock_t clock() {
+  return __nvvm_read_ptx_sreg_clock();
+}
+template <class = void> __ANYWARP_DEVICE long long clock64() {
+  return __nvvm_read_ptx_sreg_clock64();
+}
+#ifdef __HIP__
+__ANYWARP_DEVICE long long __clock() { return clock64(); }
+__ANYWARP_DEVICE long long __clock64() { return clock64(); }
+#endif
+__ANYWARP_DEVICE void __brkpt() { __trap(); }
+// A signal to a profiler.
+__ANYWARP_DEVICE void __prof_trigger(int) {}
 
 __ANYWARP_DEVICE void __threadfence_block() { __nvvm_membar_cta(); }
 __ANYWARP_DEVICE void __threadfence() { __nvvm_membar_gl(); }

@@ -1,0 +1,1 @@
+#include <anywarp/complex/functions.h>
