@@ -2,6 +2,8 @@
 
 #include "amd.h"
 #include "amend.h"
+#include "names.h"
+#include "overrides.h"
 #include "shim.h"
 #include "signature.h"
 
@@ -163,6 +165,7 @@ protected:
       return owner;
     std::vector<std::unique_ptr<ASTConsumer>> inOrder;
     inOrder.push_back(createAmender());
+    inOrder.push_back(createOverrider());
     inOrder.push_back(std::move(owner));
     return std::make_unique<MultiplexConsumer>(std::move(inOrder));
   }
@@ -228,6 +231,10 @@ private:
 
 } // namespace
 
+llvm::IntrusiveRefCntPtr<vfs::FileSystem> createFileSystem(Files files) {
+  return llvm::makeIntrusiveRefCnt<RustFileSystem>(files);
+}
+
 LLVMModuleRef anywarp_clang_compile(LLVMContextRef context, const char *const *arguments,
                                     size_t count, Bytes path, Files files, Sink report) {
   auto invocation = std::make_shared<CompilerInvocation>();
@@ -241,7 +248,7 @@ LLVMModuleRef anywarp_clang_compile(LLVMContextRef context, const char *const *a
     auto &inputs = invocation->getFrontendOpts().Inputs;
     inputs = {FrontendInputFile(view(path), inputs.front().getKind())};
     CompilerInstance compiler(invocation);
-    compiler.setVirtualFileSystem(llvm::makeIntrusiveRefCnt<RustFileSystem>(files));
+    compiler.setVirtualFileSystem(createFileSystem(files));
     compiler.createDiagnostics(&collector, /*ShouldOwnClient=*/false);
     compiler.setVerboseOutputStream(std::make_unique<llvm::raw_null_ostream>());
     if (!compiler.ExecuteAction(action))

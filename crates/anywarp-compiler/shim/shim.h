@@ -43,6 +43,11 @@ struct Files {
 LLVMModuleRef anywarp_clang_compile(LLVMContextRef context, const char *const *arguments,
                                     size_t count, Bytes path, Files files, Sink report);
 
+// Preprocesses `path`, and writes the identifiers that it spells, each followed by a space. Fails on an
+// error, or if the program is long.
+bool anywarp_clang_list_names(const char *const *arguments, size_t count, Bytes path, Files files,
+                              Sink names);
+
 // Writes the `-cc1` arguments that clang's driver would use for its own `arguments`, each with its
 // NUL. The first argument is the path of the clang program, which is not run.
 void anywarp_clang_plan(const char *const *arguments, size_t count, Bytes triple, Sink plan);

@@ -61,9 +61,21 @@ private:
 
   int64_t size(QualType type) const { return ast.getTypeSizeInChars(type).getQuantity(); }
 
+  // Our headers mark the structs that stand for a number or a vector with a member type. The result
+  // is null for any other type.
+  QualType memberType(QualType type, StringRef name) const {
+    const RecordDecl *record = type->getAsRecordDecl();
+    if (!record || !record->isCompleteDefinition())
+      return {};
+    auto *member = record->lookup(&ast.Idents.get(name)).find_first<TypedefNameDecl>();
+    return member ? member->getUnderlyingType() : QualType();
+  }
+
   std::optional<std::string> scalarName(QualType type) const {
     if (type->isIncompleteType() || type->isBitIntType())
       return std::nullopt;
+    if (QualType number = memberType(type, "__anywarp_scalar"); !number.isNull())
+      type = number;
     if (const auto *enumeration = type->getAsEnumDecl())
       type = enumeration->getIntegerType();
     if (type->isBooleanType())
@@ -78,16 +90,14 @@ private:
   }
 
   // The element and length of a vector or complex number; the length of anything else is 0.
-  // CUDA's vectors are structs, which our headers mark with a member type.
   std::pair<QualType, unsigned> vectorShape(QualType type) const {
     if (const auto *vector = type->getAs<VectorType>())
       return {vector->getElementType(), vector->getNumElements()};
     if (const auto *complex = type->getAs<ComplexType>())
       return {complex->getElementType(), 2};
-    const RecordDecl *record = type->getAsRecordDecl();
-    if (record && record->isCompleteDefinition() && !record->field_empty() &&
-        !record->lookup(&ast.Idents.get("__anywarp_vector")).empty())
-      return {record->field_begin()->getType(), llvm::range_size(record->fields())};
+    if (QualType element = memberType(type, "__anywarp_vector"); !element.isNull())
+      if (scalarName(element))
+        return {element, size(type) / size(element)};
     return {type, 0};
   }
 

@@ -80,6 +80,13 @@ unsafe extern "C" {
         files: RawFiles,
         report: Sink<'_>,
     ) -> *mut c_void;
+    fn anywarp_clang_list_names(
+        arguments: *const *const c_char,
+        count: usize,
+        path: Bytes,
+        files: RawFiles,
+        names: Sink<'_>,
+    ) -> bool;
     fn anywarp_clang_plan(
         arguments: *const *const c_char,
         count: usize,
@@ -156,6 +163,23 @@ pub(crate) fn run_clang<'c>(
         Module::from_raw(context, raw)
     };
     (module, report)
+}
+
+/// The identifiers that `path` spells once it is preprocessed, each followed by a space. There are
+/// none if that fails, or if the program is long.
+pub(crate) fn list_names(
+    arguments: &[CString],
+    path: &[u8],
+    look_up: &mut dyn FnMut(&[u8]) -> Entry,
+) -> Option<Vec<u8>> {
+    let pointers: Vec<_> = arguments.iter().map(|argument| argument.as_ptr()).collect();
+    let mut server = FileServer { look_up, lent: Vec::new() };
+    let files = RawFiles { state: (&raw mut server).cast(), look_up: serve_file };
+    let (path, mut names) = (Bytes::lend(path), Vec::new());
+    let sink = Sink::new(&mut names);
+    // SAFETY: all that is lent outlives the call, and the shim keeps none of it.
+    unsafe { anywarp_clang_list_names(pointers.as_ptr(), pointers.len(), path, files, sink) }
+        .then_some(names)
 }
 
 /// The `-cc1` arguments that the clang `program` would use for `arguments`, without running it.

@@ -4,10 +4,11 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-/// What an image may assume about its launches. The default assumes nothing.
+/// What an image may assume about its launches. The default assumes only that they have no
+/// global offset.
 ///
-/// Facts never change a kernel's parameters or results. A job with facts about parameters has one
-/// kernel. Lists are in ascending order, so that equal facts give equal keys.
+/// Other facts never change a kernel's parameters or results. A job with facts about parameters
+/// has one kernel. Lists are in ascending order, so that equal facts give equal keys.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Facts {
     pub block: Option<[u32; 3]>,
@@ -23,6 +24,9 @@ pub struct Facts {
     /// A bit for each of the first 64 parameters that is [`ParameterUse::can_be_distinct`], and
     /// overlaps another only if neither is written.
     pub distinct: u64,
+    /// Lifts the one assumption of the default: that the global offset is zero. The kernels then
+    /// take it, as [`Signature::with_global_offset`](crate::Signature::with_global_offset) says.
+    pub takes_offset: bool,
 }
 
 impl Facts {

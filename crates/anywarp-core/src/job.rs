@@ -75,6 +75,8 @@ pub enum Switch {
     Relocatable,
     /// Defines `__CUDACC_RTC_INT128__`.
     Int128,
+    /// A floating-point literal with no suffix is a `float`.
+    FloatLiterals,
 }
 
 /// Source to a unit, or to a library.

@@ -20,3 +20,10 @@ pub const PER_THREAD_ATTRIBUTE: &str = "anywarp-per-thread";
 /// The string attribute of a declaration that the CPU's loader binds to a registered host symbol.
 /// Only a function with [`PER_THREAD_ATTRIBUTE`] calls it.
 pub const HOST_SYMBOL_ATTRIBUTE: &str = "anywarp-host-symbol";
+
+/// The built-ins for the launch's global offset.
+pub const GLOBAL_OFFSET: [&str; 3] =
+    ["anywarp.global.offset.x", "anywarp.global.offset.y", "anywarp.global.offset.z"];
+
+/// `i32 ()`, which OpenCL's sub-group functions call, and no unit does.
+pub const SUB_GROUP_SIZE: &str = "anywarp.sub_group.size";

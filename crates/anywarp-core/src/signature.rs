@@ -154,3 +154,24 @@ pub struct Signature {
     /// From `__launch_bounds__` and its kin.
     pub max_block_threads: Option<u32>,
 }
+
+impl Signature {
+    /// Where a global offset follows the parameters.
+    pub fn global_offset_start(&self) -> u64 {
+        self.parameters.last().map_or(0, |last| last.offset + last.ty.size()).next_multiple_of(8)
+    }
+
+    /// With a global offset as three more parameters of 64 bits.
+    pub fn with_global_offset(&self) -> Self {
+        let (mut longer, start) = (self.clone(), self.global_offset_start());
+        longer.parameters.extend((0..).zip(["x", "y", "z"]).map(|(index, axis)| Parameter {
+            name: format!("global_offset_{axis}"),
+            type_name: "size_t".into(),
+            ty: Type::Scalar(Scalar::U64),
+            offset: start + 8 * index,
+            align: 8,
+        }));
+        let widest = longer.parameters.iter().map(|parameter| parameter.align).fold(8, u64::max);
+        Self { argument_bytes: (start + 24).next_multiple_of(widest), ..longer }
+    }
+}

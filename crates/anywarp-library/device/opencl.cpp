@@ -10,7 +10,7 @@
 #define IMPORT(result, identifier, parameters, symbol)                                             \
   __attribute__((const)) result identifier parameters __asm__("anywarp." symbol);
 
-// Work-items. A launch has no global offset, and its groups are all the same size.
+// Work-items. A launch's groups are all the same size. These leave out its global offset.
 
 #define INDEX(name, symbol, beyond)                                                                \
   IMPORT(u32, name##_x, (), symbol ".x")                                                           \
@@ -42,7 +42,6 @@ QUERY(u64, get_enqueued_local_size, (u32 d)) { return block_dim(d); }
 QUERY(u64, get_num_groups, (u32 d)) { return grid_dim(d); }
 QUERY(u64, get_global_id, (u32 d)) { return global_id(d); }
 QUERY(u64, get_global_size, (u32 d)) { return global_size(d); }
-QUERY(u64, get_global_offset, (u32)) { return 0; }
 QUERY(u64, get_local_linear_id, ()) { return local_linear_id(); }
 QUERY(u64, get_global_linear_id, ()) {
   return (u64(global_id(2)) * global_size(1) + global_id(1)) * global_size(0) + global_id(0);
@@ -81,6 +80,19 @@ template <class T> constexpr int width = 8 * sizeof(T);
 template <class T> constexpr T lowest = T(-1) < 0 ? T(u64(1) << (width<T> - 1)) : 0;
 template <class T> constexpr T highest = T(~lowest<T>);
 
+// A field is cut off at the top of its type, and one of no bits is 0.
+template <class U> INLINE U field_mask(u32 offset, u32 count) {
+  U ones = select(count >= width<U>, highest<U>, U((U(1) << count % width<U>) - 1));
+  return select(offset >= width<U>, U(0), U(ones << offset % width<U>));
+}
+template <class U> INLINE U field(U x, u32 offset, u32 count) {
+  return U(x & field_mask<U>(offset, count)) >> offset % width<U>;
+}
+template <class U> INLINE U signed_field(U x, u32 offset, u32 count) {
+  U sign = field_mask<U>(count - 1, 1);
+  return (field(x, offset, count) ^ sign) - sign;
+}
+
 #define INTEGER(T, U, Wide)                                                                        \
   BUILT_IN(U, abs, T, (T x)) { return select(x > 0, U(x), U(-U(x))); }                             \
   BUILT_IN(U, abs_diff, T, (T x, T y)) { return U(at_least(x, y)) - U(at_most(x, y)); }            \
@@ -95,6 +107,12 @@ template <class T> constexpr T highest = T(~lowest<T>);
   BUILT_IN(T, ctz, T, (T x)) { return __builtin_ctzg(U(x), width<T>); }                            \
   BUILT_IN(T, popcount, T, (T x)) { return __builtin_popcountg(U(x)); }                            \
   BUILT_IN(T, rotate, T, (T x, T n)) { return __builtin_elementwise_fshl(x, x, n); }               \
+  BUILT_IN(T, bit_reverse, T, (T x)) { return __builtin_elementwise_bitreverse(x); }               \
+  BUILT_IN(T, bitfield_insert, T, (T x, T bits, u32 at, u32 n)) {                                  \
+    return x ^ ((x ^ U(bits) << at % width<T>) & field_mask<U>(at, n));                            \
+  }                                                                                                \
+  BUILT_IN(U, bitfield_extract_unsigned, T, (U x, u32 at, u32 n)) { return field(x, at, n); }      \
+  BUILT_IN(U, bitfield_extract_signed, T, (U x, u32 at, u32 n)) { return signed_field(x, at, n); } \
   BUILT_IN(T, mul_hi, T, (T x, T y)) { return Wide(x) * y >> width<T>; }                           \
   BUILT_IN(T, mad_hi, T, (T x, T y, T z)) { return U(mul_hi_##T(x, y)) + U(z); }
 #define NARROW_INTEGER(T, U, Wide)                                                                 \

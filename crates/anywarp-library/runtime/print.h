@@ -113,18 +113,27 @@ static PER_THREAD int write_items(Writer &writer, const char *format, Arguments 
 }
 
 constexpr u32 output_full = ~u32(0);
+// Each running thread may add one small record to a count that has just passed the room. With these
+// it would take two million of them to make the count wrap.
+constexpr u64 most_room = 1u << 31, small_record_bytes = 1024;
 
 // Gives the offset of `size` bytes of output, or `output_full`. Once the output is full it stays so
-// until the host empties it, so the records have no gaps. Only the first 4 GiB are used.
+// until the host empties it, so the records have no gaps.
 INLINE u32 reserve(State &output, u64 size) {
   u64 room = output.output_end - output.output_start;
-  room = room < output_full ? room : output_full - 1;
-  u32 start = __atomic_load_n(&output.output_requested, __ATOMIC_RELAXED), end;
-  do
-    end = start + size > room ? output_full : start + size;
-  while (!__atomic_compare_exchange_n(&output.output_requested, &start, end, true, __ATOMIC_RELAXED,
-                                      __ATOMIC_RELAXED));
-  return end == output_full ? output_full : start;
+  room = room < most_room ? room : most_room;
+  u32 *requested = &output.output_requested, start = __atomic_load_n(requested, __ATOMIC_RELAXED);
+  // Of the threads that compare and exchange together one succeeds, so a GPU's n threads would make
+  // n * n attempts.
+  if (start <= room && size <= small_record_bytes)
+    start = __atomic_fetch_add(requested, u32(size), __ATOMIC_RELAXED);
+  else
+    while (start <= room &&
+           !__atomic_compare_exchange_n(requested, &start,
+                                        start + size > room ? room + 1 : start + size, true,
+                                        __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
+    }
+  return start + size > room ? output_full : start;
 }
 
 PER_THREAD int print(const char *, const u8 *, const ArgumentType *) __asm__("anywarp.printf");

@@ -21,8 +21,8 @@ struct State {
   // Offsets from the start of the state.
   u64 output_start, output_end, heap_start, heap_end;
 
-  // The host reads each count as 64 bits. The first has all bits set once a record is lost, so that
-  // none follows it.
+  // The host reads each count as 64 bits. The first stays beyond the room once a record is lost, so
+  // that none follows it.
   alignas(8) u32 output_requested;
   alignas(8) u32 output_bytes;
   u32 unused_half, lost_records[2];

@@ -1,5 +1,6 @@
 //! The built-ins of portable IR, and those that pass between the stages of this crate.
 
+use anywarp_core::AddressSpace;
 use anywarp_llvm::{Builder, Module, Type, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -10,12 +11,48 @@ pub enum Shuffle {
     Xor,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Reduction {
+    Add,
+    And,
+    Or,
+    Xor,
+    SignedMin,
+    SignedMax,
+    UnsignedMin,
+    UnsignedMax,
+}
+
+impl Reduction {
+    const ALL: [Self; 8] = {
+        use Reduction::*;
+        [Add, And, Or, Xor, SignedMin, SignedMax, UnsignedMin, UnsignedMax]
+    };
+
+    /// LLVM's name for the operation, which also ends the built-in's.
+    pub fn name(self) -> &'static str {
+        ["add", "and", "or", "xor", "smin", "smax", "umin", "umax"][self as usize]
+    }
+
+    /// The value that changes no result.
+    pub fn identity(self) -> i32 {
+        match self {
+            Self::Add | Self::Or | Self::Xor | Self::UnsignedMax => 0,
+            Self::And | Self::UnsignedMin => -1,
+            Self::SignedMin => i32::MAX,
+            Self::SignedMax => i32::MIN,
+        }
+    }
+}
+
 /// An operation whose first argument is the mask of the lanes that take part.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum WarpOp {
     Sync,
     Ballot,
     Shuffle(Shuffle),
+    Match,
+    Reduce(Reduction),
 }
 
 impl WarpOp {
@@ -25,6 +62,8 @@ impl WarpOp {
             Self::Sync => 0,
             Self::Ballot => 1,
             Self::Shuffle(mode) => 2 + mode as u32,
+            Self::Match => 6,
+            Self::Reduce(how) => 7 + how as u32,
         }
     }
 }
@@ -40,6 +79,7 @@ pub enum Builtin {
     DynamicShared,
     DynamicSharedSize,
     State,
+    SpaceOf,
     Trap,
     Barrier,
     BarrierCount,
@@ -52,6 +92,8 @@ pub enum Builtin {
     StaticShared,
     /// `ptr ()`: the private memory of the warp's lanes.
     Private,
+    /// `ptr ()`: the `stack_limit` of `cpu_abi`.
+    StackLimit,
     /// `ptr ()`: what a function that is called for one thread needs to know about the block.
     CallContext,
     /// `void (i32 site)`: records a fault and ends the block.
@@ -77,12 +119,13 @@ pub const AFTER_MEETING: &str = "anywarp-after-meeting";
 
 const PREFIX: &str = "anywarp.";
 const DIMENSIONS: [&str; 3] = ["x", "y", "z"];
-const NAMES: [(&str, Builtin); 25] = [
+const NAMES: [(&str, Builtin); 28] = [
     ("dimensions", Builtin::Dimensions),
     ("lane.id", Builtin::LaneId),
     ("shared.dynamic", Builtin::DynamicShared),
     ("shared.dynamic.size", Builtin::DynamicSharedSize),
     ("state", Builtin::State),
+    ("space.of", Builtin::SpaceOf),
     ("trap", Builtin::Trap),
     ("barrier", Builtin::Barrier),
     ("barrier.count", Builtin::BarrierCount),
@@ -93,6 +136,8 @@ const NAMES: [(&str, Builtin); 25] = [
     ("warp.shuffle.up", Builtin::Warp(WarpOp::Shuffle(Shuffle::Up))),
     ("warp.shuffle.down", Builtin::Warp(WarpOp::Shuffle(Shuffle::Down))),
     ("warp.shuffle.xor", Builtin::Warp(WarpOp::Shuffle(Shuffle::Xor))),
+    ("warp.match", Builtin::Warp(WarpOp::Match)),
+    ("simt.stack_limit", Builtin::StackLimit),
     ("simt.thread", Builtin::LinearThreadId),
     ("simt.shared", Builtin::StaticShared),
     ("simt.private", Builtin::Private),
@@ -104,6 +149,18 @@ const NAMES: [(&str, Builtin); 25] = [
     ("simt.live", Builtin::IsLive),
     ("simt.suspend", Builtin::Suspend),
 ];
+
+/// The result of [`Builtin::SpaceOf`]. `is_private` counts only where `is_shared` is false.
+pub fn space_number<'c>(
+    builder: &Builder<'c>,
+    is_shared: Value<'c>,
+    is_private: Value<'c>,
+) -> Value<'c> {
+    let [shared, private, global] =
+        [AddressSpace::Shared, AddressSpace::Generic, AddressSpace::Global]
+            .map(|space| builder.context().const_i32(space as u32));
+    builder.select(is_shared, shared, builder.select(is_private, private, global))
+}
 
 impl Builtin {
     pub fn of_function(function: Value<'_>) -> Option<Self> {
@@ -119,6 +176,10 @@ impl Builtin {
             "block.id" => dimension.map(Self::BlockId),
             "block.dim" => dimension.map(Self::BlockDim),
             "grid.dim" => dimension.map(Self::GridDim),
+            "warp.reduce" => {
+                let how = Reduction::ALL.into_iter().find(|how| how.name() == last)?;
+                Some(Self::Warp(WarpOp::Reduce(how)))
+            }
             "simt.save" => last.parse().ok().map(Self::Save),
             "simt.restore" => last.parse().ok().map(Self::Restore),
             _ => None,
@@ -135,6 +196,7 @@ impl Builtin {
             Self::BlockId(d) => format!("{PREFIX}block.id.{}", DIMENSIONS[d]),
             Self::BlockDim(d) => format!("{PREFIX}block.dim.{}", DIMENSIONS[d]),
             Self::GridDim(d) => format!("{PREFIX}grid.dim.{}", DIMENSIONS[d]),
+            Self::Warp(WarpOp::Reduce(how)) => format!("{PREFIX}warp.reduce.{}", how.name()),
             Self::Save(slot) => format!("{PREFIX}simt.save.{slot}"),
             Self::Restore(slot) => format!("{PREFIX}simt.restore.{slot}"),
             _ => {
@@ -172,6 +234,7 @@ impl Builtin {
                 | LinearThreadId
                 | StaticShared
                 | Private
+                | StackLimit
                 | CallContext
         )
     }

@@ -74,6 +74,7 @@ impl<'c> Environment<'c> {
             Builtin::Dimensions => field(offset_of!(Launch, dimensions)),
             Builtin::DynamicSharedSize => field(offset_of!(Launch, dynamic_shared_bytes)),
             Builtin::State => field(offset_of!(Launch, state)),
+            Builtin::StackLimit => self.stack_limit,
             Builtin::StaticShared => code.pointer_cast(self.static_shared, ty),
             Builtin::DynamicShared => code.pointer_cast(self.dynamic_shared, ty),
             _ => return None,

@@ -55,6 +55,6 @@ pub fn is_supported(name: &str) -> bool {
     let families = ["llvm.memcpy", "llvm.memmove", "llvm.memset", "llvm.vector.reduce."];
     lanewise_overloads(name).is_some()
         || is_hint(name)
-        || name == "llvm.ptrmask"
+        || matches!(name, "llvm.ptrmask" | "llvm.readcyclecounter")
         || families.iter().any(|family| name.starts_with(family))
 }

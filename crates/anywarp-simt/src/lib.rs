@@ -33,7 +33,7 @@ use scalar::validate::{FaultSites, first_location};
 /// The analyses and passes on portable IR that the GPUs' back ends need too.
 pub mod portable {
     pub use crate::analysis::cfg::{Cfg, reverse_post_order};
-    pub use crate::builtin::{Builtin, Shuffle, WarpOp};
+    pub use crate::builtin::{Builtin, Reduction, Shuffle, WarpOp, space_number};
     pub use crate::intrinsic::is_hint;
     pub use crate::ir::{accessed, callees, calls_of, is_per_thread, is_plain_access, location};
     pub use crate::scalar::overlay::run as overlay_arrays;
@@ -97,6 +97,7 @@ pub fn vectorise(module: &Module<'_>, job: &Job<'_>) -> Result<Vectorised, Compi
     module.strip_debug_info();
 
     let shared = scalar::shared::run(module, job.signature.location.clone())?;
+    scalar::spaces::run(module, shared.padded);
     scalar::calls::run(module, &called);
     scalar::memory_intrinsics::run(module, kernel);
     let private_bytes = scalar::private::run(module, kernel);

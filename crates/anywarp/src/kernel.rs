@@ -39,14 +39,15 @@ impl Kernel {
         let (shape, shared_bytes) =
             (launch.shape(self.signature())?, launch.dynamic_shared_bytes());
         check_shared_memory(self.signature(), 0, shared_bytes)?;
-        self.check_limits(self.home().prepare_block(shape.block)?, &shape, shared_bytes)
+        self.check_limits(self.home_for(launch)?.prepare_block(shape.block)?, &shape, shared_bytes)
     }
 
     /// Like [`prepare`](Self::prepare), for a launch with these arguments and their constants.
     pub fn prepare_with<'a>(&self, launch: Launch, arguments: impl Arguments<'a>) -> Result<()> {
         let arguments = arguments.into_list();
         let (shape, packed) = self.check(launch, arguments.as_ref())?;
-        let code = self.home().prepare(&self.actual(&shape, arguments.as_ref(), &packed))?;
+        let code =
+            self.home_for(launch)?.prepare(&self.actual(&shape, arguments.as_ref(), &packed))?;
         self.check_limits(code, &shape, packed.dynamic_shared_bytes)
     }
 
@@ -123,7 +124,8 @@ impl Kernel {
         then: impl FnOnce(&Arc<dyn Function>, Call<'_>, Option<Probe<'_>>) -> Result<R>,
     ) -> Result<R> {
         let (shape, packed) = self.check(launch, arguments)?;
-        let mut choice = self.home().choose(&self.actual(&shape, arguments, &packed), is_queued)?;
+        let mut choice =
+            self.home_for(launch)?.choose(&self.actual(&shape, arguments, &packed), is_queued)?;
         let Code { static_shared_bytes, uses_runtime, .. } = *choice.base;
         let dynamic_shared_bytes = check_shared_memory(
             self.signature(),
@@ -143,9 +145,12 @@ impl Kernel {
         module.check_loaded()?;
         let shape = launch.shape(self.signature())?;
         let layout = &module.program.unit().kernels[self.index];
-        let packed =
+        let mut packed =
             packing::pack(&module.device, layout, arguments, launch.dynamic_shared_bytes())?;
         check_shared_memory(self.signature(), 0, packed.dynamic_shared_bytes)?;
+        if let Some(offset) = launch.offset() {
+            packed.add_global_offset(layout, offset);
+        }
         Ok((shape, packed))
     }
 
@@ -155,7 +160,20 @@ impl Kernel {
     }
 
     fn home(&self) -> Home<'_> {
-        Home { module: &self.module.0, kernel: self.index }
+        Home { module: &self.module.0, kernel: self.index, takes_offset: false }
+    }
+
+    #[inline]
+    fn home_for(&self, launch: Launch) -> Result<Home<'_>> {
+        let takes_offset = launch.offset().is_some();
+        if takes_offset && !self.module.program().may_read_global_offset() {
+            let name = &self.signature().name;
+            let message = format!(
+                "cannot launch `{name}` with a global offset: only OpenCL C and LLVM IR have one"
+            );
+            return Err(Error::new(crate::ErrorKind::InvalidLaunch, message));
+        }
+        Ok(Home { takes_offset, ..self.home() })
     }
 
     #[inline]

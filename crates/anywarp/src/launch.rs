@@ -52,18 +52,30 @@ pub struct Launch {
     grid: Extent,
     block: Extent,
     shared_bytes: usize,
+    global_offset: [u64; 3],
 }
 
 impl Launch {
     /// `grid` counts blocks, in OpenCL too, and `block` counts the threads of each. The launch has
     /// as many dimensions as the longer of the two, which is what `get_work_dim` returns.
     pub fn new(grid: impl Into<Extent>, block: impl Into<Extent>) -> Self {
-        Self { grid: grid.into(), block: block.into(), shared_bytes: 0 }
+        Self { grid: grid.into(), block: block.into(), shared_bytes: 0, global_offset: [0; 3] }
     }
 
     /// Sets the size of `extern __shared__` memory.
     pub fn shared_bytes(self, shared_bytes: usize) -> Self {
         Self { shared_bytes, ..self }
+    }
+
+    /// Sets what OpenCL C's `get_global_id` counts from, in x, y and z. It must be 0 along a
+    /// dimension that the launch does not have. Launches with an offset share code of their own.
+    pub fn global_offset(self, global_offset: [u64; 3]) -> Self {
+        Self { global_offset, ..self }
+    }
+
+    /// The global offset, unless it is zero.
+    pub(crate) fn offset(&self) -> Option<[u64; 3]> {
+        (self.global_offset != [0; 3]).then_some(self.global_offset)
     }
 
     pub(crate) fn dynamic_shared_bytes(&self) -> u64 {
@@ -101,7 +113,16 @@ impl Launch {
         if let Some(most) = kernel.max_block_threads.filter(|&most| threads > most.into()) {
             return refuse(format!("the kernel's launch bounds allow at most {most} threads"));
         }
-        Ok(Shape { grid, block, dimensions: self.grid.dimensions.max(self.block.dimensions) })
+        let dimensions = self.grid.dimensions.max(self.block.dimensions);
+        for (axis, offset) in self.offset().into_iter().flatten().enumerate() {
+            if axis >= dimensions as usize && offset != 0 {
+                return refuse("it has a global offset along a dimension that it lacks".into());
+            }
+            if offset.checked_add(u64::from(grid[axis]) * u64::from(block[axis])).is_none() {
+                return refuse("its global offset and size add up to more than 64 bits".into());
+            }
+        }
+        Ok(Shape { grid, block, dimensions })
     }
 }
 

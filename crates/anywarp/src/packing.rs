@@ -81,6 +81,11 @@ fn misfit(kernel: &Signature, index: usize, problem: &str) -> Error {
 }
 
 impl Packed {
+    pub(crate) fn add_global_offset(&mut self, kernel: &Signature, offset: [u64; 3]) {
+        self.bytes.resize(kernel.global_offset_start() as usize, 0);
+        self.bytes.extend(offset.into_iter().flat_map(u64::to_le_bytes));
+    }
+
     /// An error completes the sentence "the parameter is `T`, but ...".
     fn add(
         &mut self,

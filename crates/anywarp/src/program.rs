@@ -117,6 +117,15 @@ impl Program {
         Ok(Compiled { code: image.code.clone(), warnings: Diagnostic::list(&image.warnings) })
     }
 
+    pub(crate) fn may_read_global_offset(&self) -> bool {
+        use crate::Language::{LlvmIr, OpenCl};
+        match self.origin() {
+            Origin::Fixed => true,
+            Origin::Bundle(bundled) => matches!(bundled.info().language, OpenCl | LlvmIr),
+            Origin::Cuda { .. } | Origin::Foreign(_) => false,
+        }
+    }
+
     pub(crate) fn unit(&self) -> &Unit {
         &self.0.unit
     }

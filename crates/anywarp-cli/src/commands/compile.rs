@@ -29,6 +29,9 @@ pub struct Compile {
     /// Assume this value for a parameter of --kernel; give it again for more
     #[arg(long = "const", value_name = "INDEX|NAME=VALUE", requires = "kernels")]
     constants: Vec<String>,
+    /// Add code for launches with a global offset to a bundle
+    #[arg(long)]
+    global_offsets: bool,
     /// Leave the IR out of a bundle
     #[arg(long)]
     no_ir: bool,
@@ -112,6 +115,7 @@ impl Compile {
     ) -> Result<Compiled> {
         self.refuse_empty(program)?;
         let options = BundleOptions::new(targets).ir(!self.no_ir);
+        let options = options.global_offsets(self.global_offsets);
         let options = self.kernels.iter().fold(options, BundleOptions::kernel);
         let options = self.blocks.iter().copied().fold(options, BundleOptions::block);
         Ok(compiler.bundle(source, &options)?)
@@ -135,6 +139,7 @@ impl Compile {
             (self.blocks.len() > 1, "several --block options"),
             (!self.blocks.is_empty() && self.kernels.is_empty(), "--block without --kernel"),
             (self.no_ir, "--no-ir"),
+            (self.global_offsets, "--global-offsets"),
         ];
         let given = options.into_iter().find(|&(is_given, _)| is_given);
         given

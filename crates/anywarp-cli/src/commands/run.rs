@@ -44,6 +44,9 @@ pub struct Run {
     /// How many threads each block has
     #[arg(long, value_name = "X[,Y[,Z]]", value_parser = extent, allow_hyphen_values = true)]
     block: Option<Extent>,
+    /// What OpenCL C's get_global_id counts from
+    #[arg(long, value_name = "X[,Y[,Z]]", value_parser = offset, allow_hyphen_values = true)]
+    global_offset: Option<[u64; 3]>,
     /// Dynamic shared memory per block
     #[arg(long, value_name = "BYTES", default_value_t = 0, allow_negative_numbers = true)]
     shared: usize,
@@ -154,6 +157,9 @@ impl Run {
             if self.timer == Timer::Device {
                 return Err(usage("a host function is timed only on the wall clock"));
             }
+            if self.global_offset.is_some() {
+                return Err(usage("a host function has no global offset"));
+            }
             let ones = [Extent::from(1), Extent::from([1; 2]), Extent::from([1; 3])];
             let is_single = self.grid.iter().chain(&self.block).all(|size| ones.contains(size));
             return (is_single && self.shared == 0).then_some(None).ok_or_else(|| {
@@ -162,7 +168,8 @@ impl Run {
         }
         let (grid, block) =
             self.grid.zip(self.block).ok_or_else(|| usage("a kernel needs --grid and --block"))?;
-        Ok(Some(Launch::new(grid, block).shared_bytes(self.shared)))
+        let launch = Launch::new(grid, block).shared_bytes(self.shared);
+        Ok(Some(launch.global_offset(self.global_offset.unwrap_or_default())))
     }
 
     fn options(&self) -> Options {
@@ -231,4 +238,14 @@ pub fn extent(text: &str) -> Result<Extent, String> {
     };
     let sizes = text.split(',').map(size).collect::<Result<Vec<u32>, _>>()?;
     Extent::try_from(sizes.as_slice()).map_err(|error| error.to_string())
+}
+
+fn offset(text: &str) -> Result<[u64; 3], String> {
+    let mut offset = [0; 3];
+    for (axis, number) in text.split(',').enumerate() {
+        let parsed = number.trim().parse();
+        *offset.get_mut(axis).ok_or("a launch has 1 to 3 dimensions")? =
+            parsed.map_err(|_| format!("`{number}` is not a whole number below 2^64"))?;
+    }
+    Ok(offset)
 }

@@ -104,7 +104,8 @@ impl TestFile {
 
     fn sort_arguments(&self, run: &Run) -> (Vec<OsString>, Vec<OsString>) {
         const FOR_THE_LAUNCH: &str = "--kernel --function --grid --block --shared --heap \
-                                      --printf-buffer --global --repeat --timer --const";
+                                      --printf-buffer --global --repeat --timer --const \
+                                      --global-offset";
         let mut words = self.arguments(run).into_iter();
         let (mut source, mut launch) = (Vec::new(), Vec::new());
         while let Some(word) = words.next() {

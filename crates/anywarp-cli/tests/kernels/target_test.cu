@@ -8,7 +8,7 @@
 // skip: nvidia: it has the instruction
 // error: target_test.cu:19
 // error: `on_nvidia`
-// error: target_test.cu:33
+// error: target_test.cu:34
 // error: `missing`
 
 __device__ int missing();
@@ -24,7 +24,8 @@ __global__ void portable(int *out)
 {
     if (__anywarp_target_is(__ANYWARP_NVIDIA, 0))
         out[threadIdx.x] = on_nvidia() < 0 ? 0 : 10 + threadIdx.x;
-    else if (__anywarp_target_is(__ANYWARP_CPU, 0) || __anywarp_target_is(__ANYWARP_AMD, 0))
+    else if (__anywarp_target_is(__ANYWARP_CPU, 0) || __anywarp_target_is(__ANYWARP_AMD, 0) ||
+             __anywarp_target_is(__ANYWARP_METAL, 0))
         out[threadIdx.x] = 10 + threadIdx.x;
 }
 

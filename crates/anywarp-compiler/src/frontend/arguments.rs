@@ -10,6 +10,7 @@ use anywarp_core::portable::HEADER_DIRECTORY;
 use anywarp_core::{CompileError, Define, Language, SourceOptions, Switch, UnitJob};
 
 use super::files::generated_header_path;
+use super::opencl;
 use crate::{host, shim};
 
 const DEFAULT_CUDA_ARCH: u32 = 890;
@@ -17,7 +18,6 @@ const DEFAULT_CUDA_ARCH: u32 = 890;
 /// The first of each list is the default.
 const CPP_STANDARDS: &[&str] = &["c++17", "c++11", "c++14", "c++20", "c++23"];
 const C_STANDARDS: &[&str] = &["c17", "c99", "c11", "c23"];
-const OPENCL_STANDARDS: &[&str] = &["CL3.0", "CL1.1", "CL1.2", "CL2.0"];
 
 const COMMON: &[&str] = &[
     "-D__ANYWARP__ -nostdsysteminc -nobuiltininc -fgnuc-version=4.2.1 -source-date-epoch 0",
@@ -58,37 +58,6 @@ const CUDA: &[&str] = &[
     "-U__HIP_MEMORY_SCOPE_SINGLETHREAD -U__HIP_MEMORY_SCOPE_WAVEFRONT -U__HIP_MEMORY_SCOPE_AGENT",
     "-U__HIP_MEMORY_SCOPE_WORKGROUP -U__HIP_MEMORY_SCOPE_SYSTEM -U__HIP_MEMORY_SCOPE_CLUSTER",
     "-D__CUDACC__ -D__CUDACC_RTC__ -D__CUDACC_VER_MAJOR__=12 -D__CUDACC_VER_MINOR__=9",
-];
-
-const OPENCL: &[&str] = &[
-    "-x cl -fdeclare-opencl-builtins -cl-fp32-correctly-rounded-divide-sqrt",
-    // In C99, a plain `inline` function would have no body of its own.
-    "-fgnu89-inline",
-    // The compilers that most OpenCL C was written for only warn of these.
-    "-Wno-error=incompatible-pointer-types -Wno-error=int-conversion",
-];
-
-/// The prelude hides the macros of images and pipes.
-const OPENCL_FEATURES: &[&str] = &[
-    "cl_khr_fp16",
-    "cl_khr_fp64",
-    "cl_khr_byte_addressable_store",
-    "cl_khr_global_int32_base_atomics",
-    "cl_khr_global_int32_extended_atomics",
-    "cl_khr_local_int32_base_atomics",
-    "cl_khr_local_int32_extended_atomics",
-    "cl_khr_int64_base_atomics",
-    "cl_khr_int64_extended_atomics",
-    "__opencl_c_fp64",
-    "__opencl_c_generic_address_space",
-    "__opencl_c_program_scope_global_variables",
-    "__opencl_c_atomic_order_acq_rel",
-    "__opencl_c_atomic_order_seq_cst",
-    "__opencl_c_atomic_scope_device",
-    "__opencl_c_atomic_scope_all_devices",
-    "__opencl_c_images",
-    "__opencl_c_read_write_images",
-    "__opencl_c_pipes",
 ];
 
 #[derive(Default)]
@@ -211,6 +180,7 @@ fn words_for(switch: Switch) -> &'static [&'static str] {
         Switch::WarningsAreErrors => &["-Werror"],
         Switch::NoContraction => &["-ffp-contract=off"],
         Switch::Relocatable => &["-D__CUDACC_RDC__"],
+        Switch::FloatLiterals => &["-cl-single-precision-constant"],
         Switch::Int128 => &["-D__CUDACC_RTC_INT128__"],
         Switch::NoFastMath | Switch::DeviceByDefault => &[],
     }
@@ -259,9 +229,9 @@ fn add_cuda_or_hip(
 
 fn add_opencl(command: &mut Command, options: &SourceOptions) -> Result<(), CompileError> {
     command.push_words(DEVICE)?;
-    command.push_words(OPENCL)?;
-    command.push(format!("-cl-std={}", standard(options, OPENCL_STANDARDS)?))?;
-    command.push(format!("-cl-ext=-all,+{}", OPENCL_FEATURES.join(",+")))?;
+    command.push_words(opencl::ARGUMENTS)?;
+    command.push(format!("-cl-std={}", standard(options, opencl::STANDARDS)?))?;
+    command.push(opencl::features())?;
     if options.fast_math {
         command.push("-D__FAST_RELAXED_MATH__")?;
     }

@@ -4,7 +4,7 @@
 //! The working directory only says where a relative path is read, since it is in no key.
 
 use std::collections::{BTreeMap, HashMap};
-use std::ffi::{OsStr, OsString};
+use std::ffi::{CString, OsStr, OsString};
 use std::fs::{self, File};
 use std::io::{self, Read};
 use std::os::unix::ffi::OsStrExt;
@@ -15,9 +15,10 @@ use anywarp_core::portable::HEADER_DIRECTORY;
 use anywarp_core::{
     CompileError, Dependency, Digest, Location, Manifest, Observed, UnitJob, limits,
 };
+use anywarp_headers::Selection;
 
 use super::headers::{self, Embedded};
-use crate::shim::{Entry, Identity};
+use crate::shim::{self, Entry, Identity};
 
 /// What is not on disk lies on made-up devices, one for each way of numbering it.
 #[derive(Clone, Copy)]
@@ -45,6 +46,8 @@ pub(super) struct Files<'a> {
     source_path: PathBuf,
     source: &'a [u8],
     generated_headers: &'a [String],
+    /// The parts of our headers that clang sees, if not all.
+    selection: Option<Selection>,
     seen: BTreeMap<OsString, Entry>,
     /// The first file that exists and could not be used. clang is told that it is absent.
     failure: Option<CompileError>,
@@ -58,8 +61,28 @@ impl<'a> Files<'a> {
             source_path: Path::new(".").join(source_path),
             source: &job.source,
             generated_headers,
+            selection: None,
             seen: BTreeMap::new(),
             failure: None,
+        }
+    }
+
+    /// From now on, leaves out of our headers what the program at `path` never names.
+    pub fn select_named_parts(&mut self, arguments: &[CString], path: &[u8]) {
+        self.selection = Some(Selection::reachable_from([]));
+        let names = shim::list_names(arguments, path, &mut |at| self.look_up(at));
+        self.selection = names.map(|it| Selection::reachable_from(it.split(|&byte| byte == b' ')));
+    }
+
+    /// Runs `compile`, and if it fails with parts of our headers left out, runs it with all. Its
+    /// messages may then suggest any name.
+    pub fn compile<T, R>(
+        &mut self,
+        mut compile: impl FnMut(&mut dyn FnMut(&[u8]) -> Entry) -> (Option<T>, R),
+    ) -> (Option<T>, R) {
+        match compile(&mut |at| self.look_up(at)) {
+            (None, _) if self.selection.take().is_some() => compile(&mut |at| self.look_up(at)),
+            result => result,
         }
     }
 
@@ -86,7 +109,10 @@ impl<'a> Files<'a> {
             let identity = Device::Header.identity(number);
             return Some(match found {
                 Embedded::Directory => Entry::Directory(identity),
-                Embedded::Header(contents) => Entry::File(identity, contents.to_vec()),
+                Embedded::Header(contents) => match &self.selection {
+                    Some(selection) => Entry::File(identity, selection.apply(name, contents)),
+                    None => Entry::File(identity, contents.to_vec()),
+                },
             });
         }
         let index: usize = name.parse().ok()?;

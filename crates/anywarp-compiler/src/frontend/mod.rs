@@ -5,6 +5,7 @@ mod files;
 mod headers;
 mod hints;
 mod llvm_ir;
+mod opencl;
 mod report;
 
 use std::ffi::{CString, OsStr};
@@ -55,8 +56,11 @@ pub(crate) fn parse<'c>(
 
     let command = arguments::command_for(job, is_linked)?;
     let mut files = files::Files::new(job, path, &command.generated_headers);
+    if matches!(job.language, Language::Cuda | Language::Hip) {
+        files.select_named_parts(&command.arguments, path.as_bytes());
+    }
     let mut run = |arguments: &[CString]| {
-        shim::run_clang(context, arguments, path.as_bytes(), &mut |at| files.look_up(at))
+        files.compile(|look_up| shim::run_clang(context, arguments, path.as_bytes(), look_up))
     };
     let (mut module, mut report) = run(&command.arguments);
     if module.is_none()

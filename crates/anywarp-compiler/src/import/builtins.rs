@@ -21,10 +21,16 @@ fn type_of<'c>(context: &'c Context, name: &str) -> Option<Type<'c>> {
         | ["shared", "dynamic", "size"]
         | ["warp", "active"] => i32.function(&[]),
         ["shared", "dynamic"] => context.pointer(3).function(&[]),
+        ["global", "offset", "x" | "y" | "z"] => i64.function(&[]),
         ["state"] => context.pointer(1).function(&[]),
         ["trap" | "barrier"] => void.function(&[]),
         ["barrier", "count"] => i32.function(&[i1]),
         ["warp", "sync"] => void.function(&[i32]),
+        ["space", "of"] => i32.function(&[pointer]),
+        ["warp", "match"]
+        | ["warp", "reduce", "add" | "and" | "or" | "xor" | "smin" | "smax" | "umin" | "umax"] => {
+            i32.function(&[i32; 2])
+        }
         ["warp", "ballot"] => i32.function(&[i32, i1]),
         ["warp", "shuffle", "idx" | "up" | "down" | "xor"] => i32.function(&[i32; 4]),
         ["target", "is"] => i1.function(&[i32, i32]),

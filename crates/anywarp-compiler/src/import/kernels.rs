@@ -1,7 +1,7 @@
 //! Kernels: their signatures, and the one form that their parameters have in portable IR.
 
 use anywarp_core::portable::KERNEL_ATTRIBUTE;
-use anywarp_core::{CompileError, Parameter, Signature, Type, cpu_abi, limits};
+use anywarp_core::{CompileError, Parameter, Scalar, Signature, Type, cpu_abi, limits};
 use anywarp_llvm::{AttributePlace, Builder, Module, Value};
 use rustc_hash::FxHashMap;
 
@@ -148,6 +148,9 @@ fn with_portable_parameters<'c>(
 ) -> Value<'c> {
     let context = module.context();
     let portable_type = |(parameter, old): (&Parameter, Value<'c>)| match parameter.ty {
+        // CUDA's 16-bit floats are structs, which clang passes in memory.
+        Type::Scalar(Scalar::F16) => context.f16(),
+        Type::Scalar(Scalar::BF16) => context.bf16(),
         Type::Scalar(_) => old.ty(),
         Type::Pointer { .. } if old.ty().is_pointer() => old.ty(),
         Type::Local { .. } => context.int(32),
@@ -207,6 +210,10 @@ fn wrap<'c>(
             let place = AttributePlace::Parameter(index);
             body.attributes(place).into_iter().for_each(|a| kernel.add_attribute(place, a));
             given
+        } else if given.ty().is_float() {
+            let copy = builder.alloca(given.ty());
+            builder.store(given, copy);
+            builder.pointer_cast(copy, wanted)
         } else {
             // A handle, whose kernel is refused.
             wanted.poison()

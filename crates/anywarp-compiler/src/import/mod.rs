@@ -27,6 +27,7 @@ pub(crate) mod refusal;
 mod runtime_calls;
 mod scopes;
 mod state;
+mod sub_groups;
 mod variables;
 pub(crate) mod vendor_calls;
 
@@ -108,6 +109,7 @@ pub(crate) fn close(
     runtime_calls::drop_idle_heap(module);
     lanes::refuse_wide_warps(module)?;
     function_table::build(module)?;
+    sub_groups::settle_size(module, &interface.kernels);
     ptx::carry::place(module);
     constructor.iter().chain(&destructor).for_each(|it| constructors::keep_scalar(module, it));
     let state =

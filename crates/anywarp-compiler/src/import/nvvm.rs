@@ -1,8 +1,8 @@
 //! NVVM intrinsics that have a portable meaning. The others stay, for a back end to refuse.
 
 mod arithmetic;
-mod atomics;
 mod instructions;
+mod threads;
 
 use anywarp_core::limits::WARP_LANES;
 use anywarp_core::portable::KERNEL_ATTRIBUTE;
@@ -58,7 +58,6 @@ pub(crate) fn answer_reflection(module: &Module<'_>, target: Option<NvidiaTarget
 
 pub(super) fn translate(module: &Module<'_>) {
     answer_reflection(module, None);
-    atomics::translate(module);
     super::ptx::translate(module);
     for function in declarations(module).filter(|function| function.is_intrinsic()) {
         let symbol = function.name();
@@ -72,7 +71,7 @@ pub(super) fn translate(module: &Module<'_>) {
             match build(&Builtins::before(module, call), &parts, call) {
                 Some(result) => replace_call(call, result),
                 None if name == "exit" => return_instead(module, call),
-                None => {}
+                None => threads::translate(module, &parts, call),
             }
         }
     }

@@ -26,7 +26,8 @@ pub(super) fn unify(module: &Module<'_>) {
 pub(super) fn narrow_in_headers(module: &Module<'_>) {
     for function in module.functions().into_iter().filter(|it| !it.is_declaration()) {
         if function.definition_line().is_some_and(|at| at.file.starts_with(HEADER_DIRECTORY)) {
-            match names::source_name(function) {
+            let name = names::source_name(function);
+            match name.split('<').next().unwrap_or_default() {
                 name if name.ends_with("_system") => {}
                 name if name.ends_with("_block") => narrow(module, function, "block"),
                 _ => narrow(module, function, "device"),

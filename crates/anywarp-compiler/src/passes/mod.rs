@@ -4,6 +4,7 @@ pub(crate) mod define_arithmetic;
 pub(crate) mod double_as_float;
 pub(crate) mod fast_math;
 pub(crate) mod fold_target;
+pub(crate) mod global_offset;
 pub(crate) mod multiply_add;
 pub(crate) mod parameter_uses;
 pub(crate) mod pass_down;

@@ -5,7 +5,7 @@
 
 use anywarp_core::{CompileError, ParameterUse, Signature};
 use anywarp_llvm::{AttributePlace, Module, Opcode, Value, ValueKind};
-use anywarp_simt::portable::{Builtin, WarpOp, callees, is_plain_access, reverse_post_order};
+use anywarp_simt::portable::{Builtin, callees, is_plain_access, reverse_post_order};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::runtime_library::{FAIL_ASSERTION, PRINT};
@@ -151,12 +151,7 @@ impl<'c> Accesses<'c> {
         let starts = |starts: &[&str]| starts.iter().any(|start| name.starts_with(start));
         let is_copy = starts(&["llvm.memcpy", "llvm.memmove", "llvm.memset"]);
         if let Some(builtin) = Builtin::called_by(call) {
-            self.has_barriers |= matches!(
-                builtin,
-                Builtin::Barrier
-                    | Builtin::BarrierCount
-                    | Builtin::Warp(WarpOp::Sync | WarpOp::Ballot | WarpOp::Shuffle(_))
-            );
+            self.has_barriers |= builtin.synchronises();
         } else if is_copy && arguments.last().is_some_and(|is_volatile| is_volatile.is_zero()) {
             self.written.extend(pointers().take(1));
             self.read.extend(pointers().skip(1));

@@ -4,7 +4,8 @@ use anywarp_core::{CompileError, CompileErrorKind, CpuLevel, ImageJob, Signature
 use anywarp_llvm::Module;
 
 use crate::passes::{
-    define_arithmetic, fast_math, fold_target, multiply_add, select_kernel, specialise,
+    define_arithmetic, fast_math, fold_target, global_offset, multiply_add, select_kernel,
+    specialise,
 };
 use crate::runtime_library::{self, RuntimeLibrary};
 use crate::stages::Stages;
@@ -47,6 +48,7 @@ fn prepare(
     stages.change("select", &signature.name, module, || {
         select_kernel::run(module, &signature.symbol)?;
         fold_target::run(module, job.target);
+        global_offset::fold_to_zero(module);
         define_arithmetic::run(module);
         Ok::<_, CompileError>(())
     })?;

@@ -11,6 +11,7 @@ mod vendor_math;
 
 use anywarp_core::{CompileError, Emit, Image, ImageJob, Target};
 
+use crate::passes::global_offset;
 use crate::stages::Stages;
 
 pub(crate) fn compile(job: &ImageJob, stages: &Stages) -> Result<Image, CompileError> {
@@ -18,6 +19,9 @@ pub(crate) fn compile(job: &ImageJob, stages: &Stages) -> Result<Image, CompileE
         let message = format!("only Metal's code can be AIR, and the target is `{}`", job.target);
         return Err(CompileError::unsupported(None, message));
     }
+    let with_offset = job.facts.takes_offset.then(|| global_offset::add_parameters(job));
+    let with_offset = with_offset.transpose()?;
+    let job = with_offset.as_ref().unwrap_or(job);
     match job.target {
         Target::Cpu(level) => cpu::compile(job, level, stages),
         Target::Nvidia(target) => nvptx::compile(job, target, stages),

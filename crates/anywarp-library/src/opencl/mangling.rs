@@ -49,6 +49,8 @@ const CODES: [(&str, Element); 11] = [
 #[derive(Debug, PartialEq, Eq)]
 pub(super) struct BuiltIn<'a> {
     pub name: &'a str,
+    /// All of them, still mangled.
+    pub parameters: &'a str,
     pub element: Option<Element>,
     pub width: u32,
 }
@@ -56,6 +58,10 @@ pub(super) struct BuiltIn<'a> {
 impl<'a> BuiltIn<'a> {
     /// `None` unless `symbol` names a function in the global namespace.
     pub(super) fn demangle(symbol: &'a str) -> Option<Self> {
+        // clang has its own names for these.
+        if symbol.starts_with("__to_") {
+            return Some(Self { name: symbol, parameters: "", element: None, width: 1 });
+        }
         let (name, parameters) = identifier(symbol.strip_prefix("_Z")?)?;
         let mut ty = parameters.strip_prefix('P').unwrap_or(parameters);
         loop {
@@ -71,7 +77,7 @@ impl<'a> BuiltIn<'a> {
             None => (1, ty),
         };
         let element = CODES.iter().find(|(code, _)| ty.starts_with(code)).map(|entry| entry.1);
-        Some(Self { name, element, width })
+        Some(Self { name, parameters, element, width })
     }
 }
 
@@ -96,7 +102,8 @@ mod tests {
             ("_Z11atomic_loadPU3AS1VU7_Atomicj", "atomic_load", Some(Unsigned(32)), 1),
             ("_Z8prefetchPU3AS1KDv3_dm", "prefetch", Some(Float(64)), 3),
         ] {
-            assert_eq!(BuiltIn::demangle(symbol), Some(BuiltIn { name, element, width }));
+            let found = BuiltIn::demangle(symbol).unwrap();
+            assert_eq!((found.name, found.element, found.width), (name, element, width));
         }
     }
 

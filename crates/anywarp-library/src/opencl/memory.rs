@@ -1,33 +1,11 @@
-//! Barriers, fences, vector loads and stores, and work-group copies.
+//! Vector loads and stores, and work-group copies.
 
-use anywarp_llvm::{AttributePlace, Opcode, Ordering, Type, Value};
+use anywarp_llvm::{Opcode, Type, Value};
 
 use super::convert::Rounding;
 use super::{Definition, lane_count, scalar_bits, shaped_like};
 
-pub(super) const BARRIER: &str = "anywarp.barrier";
-
 impl<'c> Definition<'_, 'c> {
-    pub(super) fn barrier(&self) -> Option<Value<'c>> {
-        let barrier = self.module.declare(BARRIER, self.context.void().function(&[]));
-        barrier.add_attribute(AttributePlace::Function, self.context.attribute("convergent", 0));
-        // The barrier orders memory only within the block, and this form may name a wider scope.
-        if self.name == "work_group_barrier" && self.arguments.len() == 2 {
-            self.fence();
-            self.builder.call(barrier, &[]);
-            return self.fence();
-        }
-        Some(self.builder.call(barrier, &[]))
-    }
-
-    /// The strongest fence, which is right for any flags, order and scope.
-    pub(super) fn fence(&self) -> Option<Value<'c>> {
-        // OpenCL 1.x's fences take no scope, and reach no further than the device.
-        let scope =
-            self.context.sync_scope(if self.name.ends_with("mem_fence") { "device" } else { "" });
-        Some(self.builder.fence(Ordering::LLVMAtomicOrderingSequentiallyConsistent, scope))
-    }
-
     /// The group's threads share the copy and do it at once, so waiting for it is a barrier.
     pub(super) fn group_copy(&self) -> Option<Value<'c>> {
         let one = self.context.const_i64(1);

@@ -141,6 +141,7 @@ pub enum Query {
     BlockDim(usize),
     GridDim(usize),
     Dimensions,
+    GlobalOffset,
     Lane,
     ActiveLanes,
     DynamicSharedBytes,

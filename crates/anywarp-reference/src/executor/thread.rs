@@ -43,6 +43,7 @@ impl Position {
             Query::BlockDim(dimension) => self.launch.block[dimension],
             Query::GridDim(dimension) => self.launch.grid[dimension],
             Query::Dimensions => self.launch.dimensions,
+            Query::GlobalOffset => 0,
             Query::Lane => self.thread % WARP_LANES,
             Query::ActiveLanes => 1 << (self.thread % WARP_LANES),
             Query::DynamicSharedBytes => self.launch.dynamic_shared_bytes,

@@ -87,7 +87,7 @@ impl<'c> Shapes<'c> {
             Builtin::LaneId | Builtin::LinearThreadId => Shape::Patterned(ThreadLayout::COUNTING),
             Builtin::IsLive => uniform_if(inputs.full),
             Builtin::Restore(slot) => inputs.slots[slot].unwrap_or(Shape::UNIFORM),
-            Builtin::Warp(WarpOp::Ballot) => uniform_if(is_uniform(0)),
+            Builtin::Warp(WarpOp::Ballot | WarpOp::Reduce(_)) => uniform_if(is_uniform(0)),
             Builtin::Warp(WarpOp::Shuffle(Shuffle::Index)) => {
                 uniform_if(is_uniform(2) && call.operand(3).as_u64() == Some(LANES.into()))
             }

@@ -9,6 +9,7 @@ pub mod private;
 pub mod regions;
 pub mod shared;
 pub mod simplify;
+pub mod spaces;
 pub mod validate;
 pub mod waiting;
 mod wrapping;

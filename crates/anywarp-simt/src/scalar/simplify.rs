@@ -156,7 +156,9 @@ fn describe<'c>(module: &Module<'c>, function: Value<'c>, builtin: Builtin, thre
         _ => None,
     };
     let attributes: &[(&str, u64)] = match builtin {
-        _ if builtin.is_query() => &[("memory", NO_MEMORY), ("speculatable", 0), ("willreturn", 0)],
+        _ if builtin.is_query() || builtin == Builtin::SpaceOf => {
+            &[("memory", NO_MEMORY), ("speculatable", 0), ("willreturn", 0)]
+        }
         Builtin::Trap => &[("noreturn", 0), ("cold", 0), ("nomerge", 0)],
         Builtin::Barrier | Builtin::BarrierCount | Builtin::Warp(WarpOp::Sync) => {
             &[("convergent", 0)]

@@ -31,6 +31,8 @@ pub struct Meetings<'c> {
     /// The offers as they were when the meeting ended. A lane may reach its next meeting before
     /// another has read this one's.
     exchanged: Variable<'c>,
+    /// The bits of the lanes that made those offers.
+    present: Variable<'c>,
 }
 
 impl<'c> Meetings<'c> {
@@ -45,6 +47,10 @@ impl<'c> Meetings<'c> {
     /// Every lane's offer; 0 from a lane that was not waiting.
     pub fn exchanged(&self, code: &Code<'_, 'c>) -> Value<'c> {
         code.get(self.exchanged)
+    }
+
+    pub fn present(&self, code: &Code<'_, 'c>) -> Value<'c> {
+        code.get(self.present)
     }
 }
 
@@ -117,6 +123,7 @@ impl<'c> Lanes<'_, 'c> {
         let offered = code.get(self.meetings.offered);
         let offered = Mask::from_bits(code, waiting).blend(code, offered, offered.ty().zero());
         code.set(self.meetings.exchanged, offered);
+        code.set(self.meetings.present, waiting);
         self.for_each_group(waiting, |left| {
             let (mask, same_mask) = self.agreeing(self.meetings.masks, left);
             let (_, group) = self.agreeing(self.meetings.operations, same_mask);
@@ -134,14 +141,14 @@ pub fn write_block<'c>(frame: &Frame<'_, 'c>, deadlock_site: u32) {
     let per_warp = |ty: anywarp_llvm::Type<'c>| {
         code.variable(ty.array(frame.plan.threads.most_warps().into()))
     };
-    let sets = [(); 3].map(|()| per_warp(code.int(32)));
+    let sets = [(); 4].map(|()| per_warp(code.int(32)));
     let vectors = [(); 5].map(|()| per_warp(code.int(32).vector(LANES)));
     let for_each_warp = |body: &dyn Fn(Value<'c>, &Lanes<'_, 'c>)| {
         code.count_to(frame.environment.warp_count(code), |warp| {
-            let [ready, at_barrier, in_meeting] = sets.map(|set| code.element(set, warp));
+            let [ready, at_barrier, in_meeting, present] = sets.map(|set| code.element(set, warp));
             let [regions, operations, masks, offered, exchanged] =
                 vectors.map(|v| code.element(v, warp));
-            let meetings = Meetings { operations, masks, offered, exchanged };
+            let meetings = Meetings { operations, masks, offered, exchanged, present };
             body(warp, &Lanes { frame, ready, at_barrier, in_meeting, regions, meetings });
         });
     };

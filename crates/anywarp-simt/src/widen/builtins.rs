@@ -24,6 +24,8 @@ impl<'c> Widener<'_, 'c> {
             Builtin::Restore(slot) => return self.restore(slot),
             Builtin::Warp(WarpOp::Ballot) => return self.ballot(call, mask),
             Builtin::Warp(WarpOp::Shuffle(mode)) => return self.shuffle(mode, call, mask),
+            Builtin::Warp(WarpOp::Match) => return self.match_values(call, mask),
+            Builtin::Warp(WarpOp::Reduce(how)) => return self.reduce(how, call, mask),
             Builtin::Save(slot) => self.save(slot, call.operand(0), mask),
             Builtin::Suspend => {
                 self.scheduler.suspend(mask, call.operand(0).as_u64().unwrap_or(0) as usize)
@@ -94,7 +96,7 @@ impl<'c> Widener<'_, 'c> {
     }
 
     /// Every lane's second argument of a warp operation, and 0 for the lanes that are not there.
-    fn offers(&self, call: Value<'c>, mask: Mask<'c>) -> Value<'c> {
+    pub(super) fn offers(&self, call: Value<'c>, mask: Mask<'c>) -> Value<'c> {
         let code = self.code;
         match call.attribute(AttributePlace::Function, AFTER_MEETING).and(self.scheduler.meetings())
         {

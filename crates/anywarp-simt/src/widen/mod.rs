@@ -8,6 +8,7 @@ mod address;
 mod arithmetic;
 mod atomics;
 mod builtins;
+mod collectives;
 mod contiguous;
 mod control;
 mod foresight;

@@ -25,6 +25,7 @@ objects! {
         math_library: Option<String>,
         unit: usize,
         images: Vec<Image>,
+        offset_images: Option<Vec<Image>>,
     }
     Image = super::Code {
         block: Option<[u32; 3]>,

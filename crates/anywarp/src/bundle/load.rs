@@ -150,9 +150,11 @@ impl Bundled {
     /// The bundle's own image for exactly this job.
     pub fn prebuilt(&self, entries: &[u32], target: Target, facts: &Facts) -> Option<Arc<Image>> {
         let (at, _) = self.build.filter(|&(_, built)| built == target)?;
-        let images = &self.opened.contents.targets[at].images;
+        let (build, takes_offset) = (&self.opened.contents.targets[at], facts.takes_offset);
+        let images = if takes_offset { build.offset_images.as_ref()? } else { &build.images };
         let code = images.iter().find(|code| code.is_for(entries, facts.block))?;
-        (*facts == Facts::of_block(code.block)).then(|| Arc::new(code.image(target, self.unit())))
+        let image = || Arc::new(code.image(target, self.unit(), takes_offset));
+        (*facts == Facts { takes_offset, ..Facts::of_block(code.block) }).then(image)
     }
 
     /// Code for a launch with these facts. It assumes less if that is all that can be had.
@@ -167,9 +169,13 @@ impl Bundled {
             return Ok(image);
         }
         let compile = || program.image(entries, target, facts.clone(), target.loaded_form());
-        let prebuilt = |block| self.prebuilt(entries, target, &Facts::of_block(block));
+        let prebuilt = |block| {
+            let facts = Facts { takes_offset: facts.takes_offset, ..Facts::of_block(block) };
+            self.prebuilt(entries, target, &facts)
+        };
         let Some(image) = prebuilt(facts.block).or_else(|| prebuilt(None)) else {
-            return compile().map_err(|error| self.explain(error, program, entries, target));
+            return compile()
+                .map_err(|error| self.explain(error, program, entries, target, &facts));
         };
         if program.can_compile() {
             match compile() {
@@ -186,13 +192,21 @@ impl Bundled {
     }
 
     /// Says why a compiler was needed at all.
-    fn explain(&self, error: Error, program: &Program, entries: &[u32], device: Target) -> Error {
+    fn explain(
+        &self,
+        error: Error,
+        program: &Program,
+        entries: &[u32],
+        device: Target,
+        facts: &Facts,
+    ) -> Error {
         if !error.diagnostics().is_empty() {
             return error;
         }
         let lacking = match entries.first().and_then(|&at| self.unit().entry(at)) {
             Some(kernel) if self.build.is_some() => {
-                format!("the bundle has no code for the kernel `{}`", kernel.name)
+                let offset = if facts.takes_offset { " with a global offset" } else { "" };
+                format!("the bundle has no code for the kernel `{}`{offset}", kernel.name)
             }
             _ => self.lacks_target(device),
         };

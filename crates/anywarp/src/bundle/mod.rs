@@ -46,6 +46,8 @@ struct Build {
     math_library: Option<String>,
     unit: usize,
     images: Vec<Code>,
+    /// For launches with a global offset.
+    offset_images: Option<Vec<Code>>,
 }
 
 /// An [`Image`], less what its build and unit say.
@@ -115,7 +117,11 @@ impl Contents {
                 && state.globals.iter().all(|global| fits(global.offset, global.size))
         };
         let has_its_entries = |build: &Build| {
-            let mut entries = build.images.iter().flat_map(|image| &image.kernels);
+            let mut entries = build
+                .images
+                .iter()
+                .chain(build.offset_images.iter().flatten())
+                .flat_map(|image| &image.kernels);
             let unit = self.units.get(build.unit);
             unit.is_some_and(|unit| entries.all(|it| unit.entry(it.index).is_some()))
         };
@@ -168,10 +174,15 @@ impl Code {
         self.block == block && self.kernels.iter().map(|kernel| &kernel.index).eq(entries)
     }
 
-    fn image(&self, target: Target, unit: &Unit) -> Image {
+    fn image(&self, target: Target, unit: &Unit, takes_offset: bool) -> Image {
         let kernel = |kernel: &Entry| {
+            let declared = unit.entry(kernel.index)?;
             Some(ImageKernel {
-                signature: unit.entry(kernel.index)?.clone(),
+                signature: if takes_offset {
+                    declared.with_global_offset()
+                } else {
+                    declared.clone()
+                },
                 entry: kernel.entry.clone(),
                 static_shared_bytes: kernel.static_shared_bytes,
                 arena_bytes: kernel.arena_bytes,
@@ -182,7 +193,7 @@ impl Code {
         Image {
             target,
             abi_version: abi_version(target),
-            facts: Facts::of_block(self.block),
+            facts: Facts { takes_offset, ..Facts::of_block(self.block) },
             code: self.code.clone(),
             kernels: self.kernels.iter().filter_map(kernel).collect(),
             warnings: self.warnings.clone(),

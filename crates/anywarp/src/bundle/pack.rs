@@ -19,13 +19,14 @@ pub struct BundleOptions {
     kernels: Vec<String>,
     blocks: Vec<Extent>,
     ir: bool,
+    global_offsets: bool,
 }
 
 impl BundleOptions {
     /// General code of every kernel for each of these targets, and the IR.
     pub fn new(targets: impl IntoIterator<Item = Target>) -> Self {
         let targets = targets.into_iter().collect();
-        Self { targets, kernels: Vec::new(), blocks: Vec::new(), ir: true }
+        Self { targets, kernels: Vec::new(), blocks: Vec::new(), ir: true, global_offsets: false }
     }
 
     /// Compiles only the kernels that are named so. Each call adds one.
@@ -44,6 +45,12 @@ impl BundleOptions {
     /// constants where the bundle is loaded. The default is to include it.
     pub fn ir(self, ir: bool) -> Self {
         Self { ir, ..self }
+    }
+
+    /// Whether to add code for launches with a [global offset](Launch::global_offset), which
+    /// otherwise need the IR and a compiler. The default is not to.
+    pub fn global_offsets(self, global_offsets: bool) -> Self {
+        Self { global_offsets, ..self }
     }
 
     /// The entries and the block of each image.
@@ -131,21 +138,26 @@ impl Contents {
         target: anywarp_core::Target,
         options: &BundleOptions,
     ) -> Result<()> {
-        let mut images = Vec::new();
-        for (entries, block) in options.jobs(program)? {
-            let image =
-                program.image(&entries, target, Facts::of_block(block), target.loaded_form())?;
-            let code = Code::new(&image, &entries);
-            if code.image(target, program.unit()) != *image {
+        let compile = |(entries, block): &(Vec<u32>, _), takes_offset| {
+            let facts = Facts { takes_offset, ..Facts::of_block(*block) };
+            let image = program.image(entries, target, facts, target.loaded_form())?;
+            let code = Code::new(&image, entries);
+            if code.image(target, program.unit(), takes_offset) != *image {
                 let message = format!("the image for {target} holds more than a bundle can");
                 return Err(Error::new(ErrorKind::Internal, message));
             }
-            images.push(code);
-        }
+            Ok(code)
+        };
+        let jobs = options.jobs(program)?;
+        let images = jobs.iter().map(|job| compile(job, false)).collect::<Result<_>>()?;
+        let is_kernel = |&index: &u32| (index as usize) < program.kernels().len();
+        let of_kernels = jobs.iter().filter(|job| job.0.first().is_some_and(is_kernel));
+        let offset_images = of_kernels.map(|job| compile(job, true));
+        let offset_images = options.global_offsets.then(|| offset_images.collect()).transpose()?;
         let unit = self.add_unit(program.unit(), options.ir);
         let (abi_version, math_library) = (abi_version(target), math_library(program, target)?);
         let target = target.to_string();
-        self.targets.push(Build { target, abi_version, math_library, unit, images });
+        self.targets.push(Build { target, abi_version, math_library, unit, images, offset_images });
         Ok(())
     }
 

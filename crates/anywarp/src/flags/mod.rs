@@ -4,6 +4,7 @@
 //! spellings of one meaning have one key.
 
 mod nvrtc;
+mod opencl;
 
 use anywarp_core::{Define, SourceOptions, Switch};
 
@@ -43,6 +44,7 @@ fn flags_of(language: Language) -> impl Iterator<Item = &'static Flag> + Clone {
     let own: &[&[Flag]] = match language {
         Language::Cuda => &[nvrtc::FLAGS],
         Language::Hip => &[nvrtc::FLAGS, nvrtc::HIP_FLAGS],
+        Language::OpenCl => &[opencl::FLAGS],
         _ => &[],
     };
     own.iter().copied().flatten().chain(COMMON)

@@ -222,6 +222,7 @@ impl Wanted<'_> {
             arrays: self.arrays().map(array).collect(),
             aligned: launch.aligned(),
             distinct: launch.distinct(),
+            takes_offset: false,
         }
     }
 }

@@ -82,6 +82,8 @@ pub(crate) struct Variants {
     general: OnceLock<Box<Base>>,
     filling: Mutex<()>,
     explicit: Explicit,
+    /// All of this again, for the launches that have a global offset.
+    with_offset: OnceLock<Box<Variants>>,
 }
 
 /// The kernel whose variants these are.
@@ -89,6 +91,8 @@ pub(crate) struct Variants {
 pub(crate) struct Home<'a> {
     pub module: &'a Loaded,
     pub kernel: usize,
+    /// Whether they are those for launches with a global offset. Only jobs have this in their facts.
+    pub takes_offset: bool,
 }
 
 pub(crate) struct Code {
@@ -126,7 +130,8 @@ impl Choice<'_> {
 
 impl<'a> Home<'a> {
     fn variants(self) -> &'a Variants {
-        &self.module.variants[self.kernel]
+        let plain = &self.module.variants[self.kernel];
+        if self.takes_offset { plain.with_offset.get_or_init(Box::default) } else { plain }
     }
 
     #[inline]
@@ -176,9 +181,12 @@ impl<'a> Home<'a> {
     }
 
     fn bases(self) -> impl Iterator<Item = &'a Base> {
-        let Variants { shapes, general, explicit, .. } = self.variants();
-        let plain = shapes.iter().chain([general]).filter_map(OnceLock::get);
-        plain.map(Box::as_ref).chain(explicit.variants())
+        let ours = self.variants();
+        [ours].into_iter().chain(ours.with_offset.get().map(Box::as_ref)).flat_map(|variants| {
+            let Variants { shapes, general, explicit, .. } = variants;
+            let plain = shapes.iter().chain([general]).filter_map(OnceLock::get);
+            plain.map(Box::as_ref).chain(explicit.variants())
+        })
     }
 
     /// Also says whether the launch may lead to automatic variants.
@@ -243,6 +251,7 @@ impl<'a> Home<'a> {
 
     fn job(self, facts: Facts) -> ImageJob {
         let target = self.module.program.target_on(&self.module.device);
+        let facts = Facts { takes_offset: self.takes_offset, ..facts };
         self.module.program.image_job(&[self.kernel as u32], target, facts, target.loaded_form())
     }
 
@@ -284,7 +293,10 @@ impl Base {
         }
         let image = match home.published(&facts)? {
             Some(image) => image,
-            None => program.binary(&[home.kernel as u32], device, facts.clone())?,
+            None => {
+                let facts = Facts { takes_offset: home.takes_offset, ..facts.clone() };
+                program.binary(&[home.kernel as u32], device, facts)?
+            }
         };
         let is_automatic = device.specialize() == Specialize::On && home.can_compile();
         Ok(Self {

@@ -75,6 +75,34 @@ fn overflow_is_counted_and_the_next_launch_starts_afresh() {
 }
 
 #[test]
+fn long_and_short_calls_fill_the_buffer_in_order_and_nothing_follows_a_lost_one() {
+    const LINES: &str = r#"
+        __global__ void lines(const char *text, int a, int b, int c) {
+            printf("%.*s\n", a, text), printf("%.*s\n", b, text), printf("%.*s\n", c, text);
+        }"#;
+    let (sandbox, printed) = (Sandbox::new(), Capture::default());
+    let device = open(printed.attach(sandbox.options().printf_bytes(3000)));
+    let lines = kernel(&device, Source::cuda(LINES), "lines");
+    let text = device.upload(&[b'x' as i8; 4000]).unwrap();
+    // A call takes 31 bytes besides its text, and those above 1 KiB reserve their room another way.
+    for (lengths @ [a, b, c], kept) in [
+        ([5, 2000, 902], 3),
+        ([5, 902, 2000], 3),
+        ([5, 2000, 903], 2),
+        ([5, 903, 2000], 2),
+        ([2000, 2000, 1], 1),
+        ([2500, 900, 1], 1),
+        ([4000, 1, 1], 0),
+    ] {
+        run(&lines, Launch::new(1, 1), (&text, a, b, c)).unwrap();
+        let output = printed.take();
+        let found = output.lines().filter(|it| !it.starts_with('!')).map(|it| it.len() as i32);
+        assert_eq!(Vec::from_iter(found), lengths[..kept], "{lengths:?}");
+        assert_eq!(output.contains(&format!("overflow: {} call", 3 - kept)), kept < 3, "{output}");
+    }
+}
+
+#[test]
 fn a_failed_assertion_gives_its_place_and_what_was_printed() {
     cold_and_warm(|device, printed| {
         let count = kernel(device, Source::cuda(COUNT).path("é.cu"), "count");

@@ -41,7 +41,7 @@ fn one_kernel_or_all_compile_to_each_form() {
 
 #[test]
 fn unknown_targets_list_the_known() {
-    assert_error("sm_90".parse::<Target>(), ErrorKind::Unsupported, &["sm_90", "no back end"]);
+    assert_error("sm_35".parse::<Target>(), ErrorKind::InvalidOption, &["sm_35", "sm_75"]);
     assert_error("z80".parse::<Target>(), ErrorKind::InvalidOption, &["z80", "cpu, x86-64-v2"]);
 }
 

@@ -73,6 +73,7 @@ impl Bundles {
             command.arg("compile").arg(&file.path).args(file.source_options(run));
             command.args(run.option("--kernel").map(|name| format!("--kernel={name}")));
             command.args(block.map(|block| format!("--block={block}")));
+            command.args(run.option("--global-offset").map(|_| "--global-offsets"));
             command.args(targets.iter().map(|target| format!("--target={target}")));
             command.args(["--emit=bundle", "--no-ir", "-o"]).arg(&bundle);
         })?;

@@ -162,7 +162,10 @@ impl<'c> Machine<'_, 'c> {
             Some(("lanemask", test @ ("eq" | "le" | "lt" | "ge" | "gt"))) => {
                 read(&format!("lanemask.{test}"))
             }
-            _ if register == "laneid" || register == "dynamic_smem_size" => read(register),
+            _ if ["laneid", "dynamic_smem_size", "clock"].contains(&register) => read(register),
+            _ if register == "clock64" => {
+                self.nvvm("read.ptx.sreg.clock64", self.context().int(64), &[])
+            }
             // PTX promises only a number that no other warp of the block has.
             _ if register == "warpid" => {
                 let linear = ["z", "y", "x"].into_iter().fold(word.zero(), |outer, axis| {

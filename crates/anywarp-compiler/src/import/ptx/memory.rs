@@ -5,7 +5,7 @@ use anywarp_llvm::{AtomicOp, Opcode, Ordering, Value};
 
 use super::machine::Machine;
 use super::syntax::Operand;
-use super::types::{Kind, PtxType, WORD, Words};
+use super::types::{Kind, PREDICATE, PtxType, WORD, Words};
 
 const LONG: PtxType = PtxType { bits: 64, ..WORD };
 const SHARED: [&str; 2] = ["shared", "shared::cta"];
@@ -14,8 +14,13 @@ impl<'c> Machine<'_, 'c> {
     pub fn memory(&self, words: &mut Words<'_>, operands: &[Operand<'_>]) -> Option<()> {
         let has_policy = words.take("L2::cache_hint");
         let operands = if has_policy { operands.split_last()?.1 } else { operands };
-        // Programs wait for a flag with a `volatile` statement that bypasses a cache.
-        let may_wait = self.is_volatile && words.opcode == "ld" && !words.take("nc");
+        // Programs wait for a flag, and set it, with `volatile` statements that bypass a cache.
+        let may_signal = self.is_volatile
+            && match words.opcode {
+                "ld" => !words.take("nc"),
+                "st" => words.take_one(&["cg", "wt"]).is_some(),
+                _ => false,
+            };
         words.drop_hints(|word| {
             ["ca", "cg", "cs", "lu", "cv", "wb", "wt", "nc", "weak", "L1", "L2"].contains(&word)
                 || word.starts_with("L1::")
@@ -23,7 +28,7 @@ impl<'c> Machine<'_, 'c> {
         });
         match (words.opcode, operands) {
             ("ld" | "ldu", [values, address]) | ("st", [address, values]) => {
-                self.transfer(words, address, values, may_wait)
+                self.transfer(words, address, values, may_signal)
             }
             ("atom", [result, address, values @ ..]) => {
                 let ty = words.ty()?;
@@ -31,6 +36,14 @@ impl<'c> Machine<'_, 'c> {
             }
             ("red", [address, values @ ..]) => self.update(words, address, values).map(drop),
             ("cvta", [result, address]) => self.change_space(words, result, address),
+            ("isspacep", [result, address]) => {
+                let space = words.take_one(&["global", "local", "shared", "shared::cta"])?;
+                let (context, name) = (self.context(), space.trim_end_matches("::cta"));
+                let generic = context.pointer(AddressSpace::Generic as u32);
+                let address = self.reinterpret(self.read_as_held(address)?, generic, false);
+                let is_there = self.nvvm(&format!("isspacep.{name}"), context.int(1), &[address]);
+                self.write(result, is_there, PREDICATE)
+            }
             ("membar" | "fence", []) => {
                 let order = words.take_one(&["sc", "acq_rel", "acquire", "release"]);
                 let is_total = order == Some("sc") || words.opcode == "membar";
@@ -131,7 +144,7 @@ impl<'c> Machine<'_, 'c> {
         words: &mut Words<'_>,
         address: &Operand<'_>,
         values: &Operand<'_>,
-        may_wait: bool,
+        may_signal: bool,
     ) -> Option<()> {
         use Ordering::*;
         let (b, ty) = (self.builder(), words.ty().filter(|ty| ty.bits >= 8)?);
@@ -149,8 +162,15 @@ impl<'c> Machine<'_, 'c> {
         if ordering.is_some_and(|it| it == forbidden || it == LLVMAtomicOrderingAcquireRelease) {
             return None;
         }
-        let (scope, is_volatile) = (self.scope(words), words.take("volatile") || may_wait);
+        let (scope, is_volatile) = (self.scope(words), words.take("volatile") || may_signal);
         let held = PtxType { kind: Kind::Bits, bits: 8 * bytes, lanes: 1 };
+        if values.len() > 1 && (is_volatile || ordering.is_some()) {
+            let fence = |order| _ = (ordering == Some(order)).then(|| b.fence(order, scope));
+            fence(LLVMAtomicOrderingRelease);
+            self.transfer_at_once(is_store, start, values, ty)?;
+            fence(LLVMAtomicOrderingAcquire);
+            return Some(());
+        }
         // Only a scalar can be atomic.
         let ty = if ty.lanes > 1 { held } else { ty };
         for (index, operand) in (0..).zip(values) {
@@ -171,6 +191,33 @@ impl<'c> Machine<'_, 'c> {
             }
         }
         Some(())
+    }
+
+    /// PTX does not promise that a vector arrives whole, but it does, and programs such as CUB's scan
+    /// keep a flag and its value in one.
+    fn transfer_at_once(
+        &self,
+        is_store: bool,
+        address: Value<'c>,
+        values: &[Operand<'_>],
+        ty: PtxType,
+    ) -> Option<()> {
+        let (b, context) = (self.builder(), self.context());
+        let (element, index) = (context.int(ty.bits * ty.lanes), |at| context.const_i32(at));
+        let whole = element.vector(values.len() as u32);
+        let align = self.module.layout().size_of(whole) as u32;
+        if is_store {
+            let packed = (0..).zip(values).try_fold(whole.poison(), |all, (at, operand)| {
+                Some(b.insert_element(all, b.bitcast(self.read(operand, ty)?, element), index(at)))
+            })?;
+            b.store_aligned(packed, address, align).set_volatile(true);
+            return Some(());
+        }
+        let packed = b.load_aligned(whole, address, align);
+        packed.set_volatile(true);
+        (0..)
+            .zip(values)
+            .try_for_each(|(at, to)| self.write(to, b.extract_element(packed, index(at)), ty))
     }
 
     fn update(

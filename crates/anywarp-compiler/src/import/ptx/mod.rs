@@ -48,7 +48,12 @@ pub(super) fn translate(module: &Module<'_>) {
 
 fn translate_call<'c>(module: &Module<'c>, call: Value<'c>, scopes: &mut Scopes<'c>) -> Option<()> {
     let (text, constraints) = call.called_value().assembly_parts()?;
-    let text = syntax::normalise(&text);
+    // The front end doubles each `%` before a name, and clang undoes that only if there are operands.
+    if text.contains("%%") && constraints.is_empty() {
+        let plain = call.called_type().assembly(&text.replace("%%", "%"), "");
+        call.set_operand(call.arguments().len() as u32, plain);
+    }
+    let text = syntax::normalise(&call.called_value().assembly_parts()?.0);
     let operands: Vec<_> =
         constraints.split(',').filter(|it| !it.is_empty() && !it.starts_with('~')).collect();
     if !is_ptx(&text, &operands) {
@@ -238,8 +243,10 @@ impl<'c> Machine<'_, 'c> {
         let sources = operands.get(1..).unwrap_or_default();
         let (value, ty) = match words.opcode {
             "ld" | "ldu" | "st" | "atom" | "red" | "cvta" | "membar" | "fence" | "cp"
-            | "prefetch" | "prefetchu" | "createpolicy" => return self.memory(words, operands),
-            "bar" | "barrier" | "activemask" | "shfl" | "vote" | "redux" | "match"
+            | "prefetch" | "prefetchu" | "createpolicy" | "isspacep" => {
+                return self.memory(words, operands);
+            }
+            "bar" | "barrier" | "activemask" | "shfl" | "vote" | "redux" | "match" | "elect"
             | "nanosleep" | "trap" | "brkpt" => return self.threads(words, operands),
             "set" | "setp" => return self.compare(words, operands.first()?, sources),
             "selp" | "slct" => self.choose(words, sources)?,

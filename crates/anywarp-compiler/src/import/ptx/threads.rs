@@ -69,6 +69,12 @@ impl<'c> Machine<'_, 'c> {
                     .zip(results)
                     .try_for_each(|(at, to)| self.write(to, b.extract_value(both, at), WORD))
             }
+            ("elect", [Operand::Pair(pair), mask]) => {
+                let ty = context.struct_of(&[word, bit]);
+                let both = self.nvvm("elect.sync", ty, &[self.read(mask, WORD)?]);
+                self.write(&pair[0], b.extract_value(both, 0), WORD)?;
+                self.write(&pair[1], b.extract_value(both, 1), PREDICATE)
+            }
             // PTX lets a sleep take no time.
             ("nanosleep", [_]) => Some(()),
             ("trap" | "brkpt", []) => {

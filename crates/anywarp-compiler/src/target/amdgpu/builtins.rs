@@ -2,7 +2,7 @@
 
 use anywarp_core::{AddressSpace, AmdTarget};
 use anywarp_llvm::{AtomicOp, AttributePlace, Builder, Module, Ordering, Value};
-use anywarp_simt::portable::{Builtin, calls_of};
+use anywarp_simt::portable::{Builtin, calls_of, space_number};
 
 use super::warps::Wave;
 use crate::target::gpu::EXIT;
@@ -121,6 +121,11 @@ fn translate<'c>(
         Builtin::Barrier => amd.barrier("s.barrier", "workgroup"),
         Builtin::LaneId => wave.lane_in_warp(),
         Builtin::ActiveLanes => wave.ballot(amd.module.context().const_bool(true)),
+        Builtin::SpaceOf => {
+            let [shared, private] =
+                ["is.shared", "is.private"].map(|test| amd.call(test, &call.arguments()));
+            space_number(&amd.builder, shared, private)
+        }
         Builtin::Warp(operation) => wave.operate(operation, &call.arguments())?,
         _ => return None,
     })

@@ -80,8 +80,6 @@ impl BackEnd<'_> {
             place: &target.processor(),
             private_bytes: processor::private_bytes(target),
             is_native: &native::is_for_amd,
-            // `turns` makes them so, or warns.
-            has_independent_lanes: true,
         };
         let block = job.facts.block.or(signature.required_block);
         let lowered = stages.change("simplify", &signature.name, module, || {
@@ -95,8 +93,11 @@ impl BackEnd<'_> {
             atomics::check(module, target, &mut refusals);
             refusals.into_result()?;
             builtins::lower_barrier_counts(module);
-            let mut lowered = gpu::finish(module, kernel, &gpu)?;
-            let warnings = turns::run(module, &mut lowered, block, target)?;
+            let mut lowered = gpu::finish(module, kernel)?;
+            let wave =
+                |builder| turns::Turning { amd: builtins::Intrinsics { module, builder }, target };
+            let warnings =
+                gpu::turns::run(module, &mut lowered, block, gpu.place, target.wave_lanes(), wave)?;
             lowered.warnings.extend(warnings);
             Ok::<_, CompileError>(lowered)
         })?;

@@ -3,6 +3,7 @@
 
 mod host;
 mod processor;
+mod short_floats;
 
 use anywarp_core::{
     CompileError, CpuLevel, Domain, Emit, Image, ImageJob, ImageKernel, Signature, cpu_abi,
@@ -91,6 +92,7 @@ fn vectorise(
     level: CpuLevel,
     stages: &Stages,
 ) -> Result<ImageKernel, CompileError> {
+    short_floats::run(module, level);
     // A kernel may be called anything, `memcpy` included.
     let entry = format!("anywarp.entry.{}", signature.symbol);
     let simt = anywarp_simt::Job {

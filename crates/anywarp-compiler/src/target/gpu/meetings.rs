@@ -6,12 +6,12 @@
 use anywarp_core::CompileError;
 use anywarp_core::limits::WARP_LANES;
 use anywarp_llvm::{IntTest, Module, Opcode, Value};
-use anywarp_simt::portable::{Builtin, Cfg, Refusals, Shuffle, WarpOp, accessed, is_per_thread};
+use anywarp_simt::portable::{Builtin, Cfg, Shuffle, WarpOp, accessed, is_per_thread};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// Which threads share a program counter.
 #[derive(Clone, Copy)]
-pub(in crate::target) struct Lockstep {
+pub(super) struct Lockstep {
     /// Whether the lanes of a warp differ only in x.
     pub rows_fill_warps: bool,
     /// Whether two warps share one.
@@ -33,23 +33,8 @@ enum Spread {
 /// An operation that a lane may reach next, and the loop of which it is then in a later pass.
 type Stop<'c> = (Value<'c>, Option<usize>);
 
-pub(super) fn warn<'c>(
-    module: &Module<'c>,
-    place: &str,
-    warnings: &mut Refusals<'c>,
-) -> Result<(), CompileError> {
-    for operation in find(module, Lockstep { rows_fill_warps: true, pairs_warps: false })? {
-        let message = format!(
-            "only some lanes of a warp may get here while the others go on to a like operation; \
-             on {place} they do not wait for each other"
-        );
-        warnings.add(operation, message);
-    }
-    Ok(())
-}
-
 /// The operations at which only some of the lanes that must meet may arrive.
-pub(in crate::target) fn find<'c>(
+pub(super) fn find<'c>(
     module: &Module<'c>,
     lockstep: Lockstep,
 ) -> Result<Vec<Value<'c>>, CompileError> {

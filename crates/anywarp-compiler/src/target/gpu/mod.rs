@@ -5,15 +5,18 @@
 //! do between them calls them itself. The module keeps portable IR's layout and its line tables.
 //!
 //! Afterwards these built-ins remain, in any function: the thread and block indices and extents,
-//! `lane.id`, `shared.dynamic`, `barrier`, `barrier.count`, `warp.*` and [`EXIT`]. Only the kernel calls
+//! `lane.id`, `shared.dynamic`, `barrier`, `barrier.count`, `space.of`, [`EXIT`] and `warp.*`, though
+//! matches and reductions only where the GPU has them. Only the kernel calls
 //! those of [`hidden::Field`], which [`hidden::add_parameter`] lowers as `gpu_abi` describes.
 
+mod collectives;
 pub(super) mod conversions;
 mod faults;
 pub(super) mod hidden;
-pub(super) mod meetings;
+mod meetings;
+pub(super) mod turns;
 
-use anywarp_core::{CompileError, Diagnostic, FaultSite, ImageJob, Severity, Signature};
+use anywarp_core::{CompileError, Diagnostic, FaultSite, ImageJob, Signature};
 use anywarp_llvm::{AttributePlace, Block, Module, Opcode, Value};
 use anywarp_simt::portable::{
     Cfg, Refusals, Rules, inline, is_per_thread, is_plain_access, is_shared_variable, waiting_loops,
@@ -34,8 +37,6 @@ pub(super) struct Gpu<'a> {
     pub private_bytes: u64,
     /// Whether a call is of an intrinsic, an assembly text or a declaration that the target knows.
     pub is_native: &'a dyn Fn(Value<'_>) -> bool,
-    /// Whether a lane that waits in a loop lets the others of its warp run.
-    pub has_independent_lanes: bool,
 }
 
 pub(super) struct Lowered<'c> {
@@ -58,7 +59,7 @@ pub(super) fn lower<'c>(
     stages.change("simplify", &signature.name, module, || {
         let kernel = simplify(module, signature, job)?;
         check(module, kernel, gpu).into_result()?;
-        finish(module, kernel, gpu)
+        finish(module, kernel)
     })
 }
 
@@ -75,6 +76,7 @@ pub(super) fn simplify<'c>(
     let has = |place, name| kernel.attribute(place, name).is_some();
     let places = (0..kernel.parameters().len() as u32).map(AttributePlace::Parameter);
     let mut restricted: Vec<_> = places.filter(|&place| has(place, "noalias")).collect();
+    collectives::expand(module, job.target);
     inline(module, kernel, job.facts.block.or(signature.required_block))?;
     module.run_passes(CLEAN_UP, None).map_err(CompileError::internal)?;
 
@@ -99,23 +101,8 @@ pub(super) fn check<'c>(module: &Module<'c>, kernel: Value<'c>, gpu: &Gpu<'_>) -
 pub(super) fn finish<'c>(
     module: &Module<'c>,
     kernel: Value<'c>,
-    gpu: &Gpu<'_>,
 ) -> Result<Lowered<'c>, CompileError> {
-    let mut warnings = Refusals::new(kernel);
-    if !gpu.has_independent_lanes {
-        meetings::warn(module, gpu.place, &mut warnings)?;
-    }
     let waits = waits(module)?;
-    for wait in waits.iter().filter(|_| !gpu.has_independent_lanes) {
-        let message = format!(
-            "this loop waits for another thread; on {} it never ends if that thread is in the \
-             same warp or in a block that has not started",
-            gpu.place
-        );
-        warnings.add(wait.source, message);
-    }
-    let warn = |diagnostic| Diagnostic { severity: Severity::Warning, ..diagnostic };
-    let warnings = warnings.into_diagnostics().into_iter().map(warn).collect();
     let locate = |wait: &Wait<'c>| {
         let mut place = Refusals::new(kernel);
         place.add(wait.source, "this loop waits for another thread".into());
@@ -125,7 +112,7 @@ pub(super) fn finish<'c>(
     let fault_sites = faults::run(module, &waits);
     hidden::pass_down(module, kernel);
     let static_shared_bytes = static_shared_bytes(module);
-    Ok(Lowered { kernel, fault_sites, static_shared_bytes, warnings, waits: located })
+    Ok(Lowered { kernel, fault_sites, static_shared_bytes, warnings: Vec::new(), waits: located })
 }
 
 /// A loop of the user's that waits for another thread.

@@ -9,7 +9,7 @@ use super::air;
 
 pub(super) struct Code<'m, 'c> {
     pub module: &'m Module<'c>,
-    builder: Builder<'c>,
+    pub builder: Builder<'c>,
 }
 
 impl<'c> Deref for Code<'_, 'c> {

@@ -14,7 +14,7 @@ mod output;
 mod pointers;
 mod refusals;
 
-use anywarp_core::limits::PRIVATE_BYTES;
+use anywarp_core::limits::{PRIVATE_BYTES, WARP_LANES};
 use anywarp_core::{
     CompileError, Diagnostic, Emit, Image, ImageJob, ImageKernel, MetalTarget, Signature, gpu_abi,
 };
@@ -22,6 +22,7 @@ use anywarp_llvm::{AttributePlace, Context, Module, Value};
 use anywarp_simt::portable::{calls_of, copy_by_value_parameters, overlay_arrays, private_bytes};
 use rustc_hash::FxHashSet;
 
+use self::code::Code;
 use self::entry::Entry;
 use super::gpu::{self, Gpu};
 use super::kernels;
@@ -93,12 +94,7 @@ fn lower<'c>(
     target: MetalTarget,
     stages: &Stages,
 ) -> Result<Lowered<'c>, CompileError> {
-    let rules = Gpu {
-        place: "Metal",
-        private_bytes: PRIVATE_BYTES,
-        is_native: &air::is_native,
-        has_independent_lanes: false,
-    };
+    let rules = Gpu { place: "Metal", private_bytes: PRIVATE_BYTES, is_native: &air::is_native };
     let name = &signature.name;
     let gpu::Lowered { kernel, fault_sites, warnings, .. } =
         stages.change("simplify", name, module, || {
@@ -111,7 +107,12 @@ fn lower<'c>(
                 overlay_arrays(module, kernel);
             }
             refusals::check(module, kernel, signature, gpu::check(module, kernel, &rules))?;
-            let mut lowered = gpu::finish(module, kernel, &rules)?;
+            builtins::lower_barrier_counts(module);
+            let mut lowered = gpu::finish(module, kernel)?;
+            let block = job.facts.block.or(signature.required_block);
+            let wave = |builder| Code { module, builder };
+            lowered.warnings =
+                gpu::turns::run(module, &mut lowered, block, rules.place, WARP_LANES, wave)?;
             lowered.warnings.extend(memory::fence_warning(module, kernel, target));
             Ok::<_, CompileError>(lowered)
         })?;

@@ -3,7 +3,7 @@
 use anywarp_core::AddressSpace;
 use anywarp_core::limits::WARP_LANES;
 use anywarp_llvm::{AttributePlace, Builder, Module, Value};
-use anywarp_simt::portable::{Builtin, Shuffle, WarpOp, calls_of};
+use anywarp_simt::portable::{Builtin, Shuffle, WarpOp, calls_of, space_number};
 
 use crate::target::gpu::EXIT;
 
@@ -61,6 +61,16 @@ impl<'c> Nvvm<'_, 'c> {
             Builtin::Warp(WarpOp::Sync) => self.call("bar.warp.sync", &given),
             Builtin::Warp(WarpOp::Ballot) => self.call("vote.ballot.sync", &given),
             Builtin::Warp(WarpOp::Shuffle(mode)) => self.shuffle(mode, &given),
+            Builtin::Warp(WarpOp::Match) => self.call("match.any.sync.i32", &given),
+            Builtin::Warp(WarpOp::Reduce(how)) => {
+                let name = format!("redux.sync.{}", how.name().trim_start_matches('s'));
+                self.call(&name, &[given[1], given[0]])
+            }
+            Builtin::SpaceOf => {
+                let [shared, local] =
+                    ["isspacep.shared", "isspacep.local"].map(|test| self.call(test, &given));
+                space_number(&self.builder, shared, local)
+            }
             _ => return None,
         })
     }

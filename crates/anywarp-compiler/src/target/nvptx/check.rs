@@ -10,12 +10,8 @@ use anywarp_simt::portable::accessed;
 
 use crate::target::gpu::{self, Gpu};
 
-pub(super) const RULES: Gpu<'static> = Gpu {
-    place: "NVIDIA GPUs",
-    private_bytes: PRIVATE_BYTES,
-    is_native: &is_native,
-    has_independent_lanes: true,
-};
+pub(super) const RULES: Gpu<'static> =
+    Gpu { place: "NVIDIA GPUs", private_bytes: PRIVATE_BYTES, is_native: &is_native };
 
 const STATIC_SHARED_BYTES: u64 = 48 << 10;
 

@@ -94,7 +94,7 @@ impl Backend<'_> {
                 overlay_arrays(module, kernel);
             }
             check::code(module, kernel, target)?;
-            gpu::finish(module, kernel, &check::RULES)
+            gpu::finish(module, kernel)
         })?;
         let with_hidden = hidden::add_parameter(module, lowered.kernel);
         let kernel = ImageKernel {

@@ -27,6 +27,7 @@ fn query(name: &str) -> Option<Query> {
         (_, "thread.id", Some(axis)) => Query::ThreadId(axis),
         (_, "block.id", Some(axis)) => Query::BlockId(axis),
         (_, "block.dim", Some(axis)) => Query::BlockDim(axis),
+        (_, "global.offset", Some(_)) => Query::GlobalOffset,
         (_, "grid.dim", Some(axis)) => Query::GridDim(axis),
         _ => return None,
     })

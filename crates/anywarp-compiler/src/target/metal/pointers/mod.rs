@@ -11,8 +11,9 @@
 //! | more | its *address*, which each access tests |
 //!
 //! An address is what a pointer is in memory and as an integer. In device memory it is Metal's, which
-//! is below 2^48. Elsewhere the high 16 bits are the object's number, and the rest the offset. So no
-//! pointer of another space is ever compared, stored or made from an integer.
+//! is below 2^48. Elsewhere the high 16 bits are the object's number, and the rest the offset. PTX
+//! keeps only 32 bits of a shared address, so those have one tag there and the number in bits 16 to 31.
+//! So no pointer of another space is ever compared, stored or made from an integer.
 
 mod objects;
 mod rewrite;

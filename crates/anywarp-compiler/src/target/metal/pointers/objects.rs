@@ -15,7 +15,9 @@ pub(super) type Id = usize;
 pub(super) const DEVICE: Id = 0;
 /// All of the kernel's constant variables together.
 const CONSTANTS: Id = 1;
-pub(super) const OFFSET_BITS: u32 = 48;
+pub(super) const TAG_SHIFT: u32 = 48;
+const SHARED_TAG: u64 = 0x7fff;
+const SHARED_OFFSET_BITS: u32 = 16;
 
 /// Atomics on bytes work on the whole word, so variables are made of whole words.
 const WORD_BYTES: u64 = 4;
@@ -73,6 +75,17 @@ impl<'c> Objects<'c> {
         self.list[id].0
     }
 
+    /// The address of an object's first byte.
+    pub fn origin(&self, id: Id) -> u64 {
+        let tag = if self.space(id) == Space::Threadgroup { SHARED_TAG } else { 0 };
+        tag << TAG_SHIFT | (id as u64) << self.offset_bits(id)
+    }
+
+    /// How many of the low bits of an address in an object are its offset.
+    pub fn offset_bits(&self, id: Id) -> u32 {
+        if self.space(id) == Space::Threadgroup { SHARED_OFFSET_BITS } else { TAG_SHIFT }
+    }
+
     pub fn root(&self, pointer: Value<'c>) -> Option<(Id, u64)> {
         self.roots.get(&pointer).copied()
     }
@@ -85,7 +98,7 @@ impl<'c> Objects<'c> {
     /// Makes each object anew in its space, of types that AIR has, and gives their addresses by
     /// number. Device memory's is null.
     pub fn allocate(&self, code: &Code<'_, 'c>) -> Result<Vec<Value<'c>>, CompileError> {
-        if self.count() > 1 << (u64::BITS - OFFSET_BITS) {
+        if self.count() > SHARED_TAG as usize {
             return Err(CompileError::limit(None, "a kernel has too many variables for Metal"));
         }
         let (module, layout) = (code.module, code.module.layout());

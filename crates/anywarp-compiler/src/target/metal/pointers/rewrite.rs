@@ -1,11 +1,13 @@
 //! Rebuilds each pointer in the form that its targets call for, and each access in its space.
 
+use std::collections::BTreeSet;
+
 use anywarp_core::CompileError;
 use anywarp_llvm::{Module, Opcode, Type, Value};
-use anywarp_simt::portable::accessed;
+use anywarp_simt::portable::{Builtin, accessed, space_number};
 use rustc_hash::FxHashMap;
 
-use super::objects::{DEVICE, Id, OFFSET_BITS};
+use super::objects::{DEVICE, Id, TAG_SHIFT};
 use super::targets::{Places, Targets};
 use crate::target::metal::air::{MOST_ALIGN, Space};
 use crate::target::metal::code::{Code, erase_all, in_order};
@@ -26,6 +28,9 @@ pub(in crate::target::metal) fn run<'c>(
         code.move_before(instruction);
         let new = match instruction.opcode() {
             _ if accessed(instruction).is_some() => rewrite.access(&code, instruction),
+            _ if Builtin::called_by(instruction) == Some(Builtin::SpaceOf) => {
+                Some(rewrite.space_of(&code, instruction.operand(0)))
+            }
             Some(Opcode::LLVMPtrToInt) => {
                 Some(code.resize(rewrite.address(&code, instruction.operand(0)), instruction.ty()))
             }
@@ -47,7 +52,7 @@ pub(in crate::target::metal) fn run<'c>(
         match new {
             Some(address) if instruction.ty().is_pointer() => {
                 let places = rewrite.targets.of_pointer(instruction);
-                rewrite.forms.insert(instruction, Form::from_address(&code, address, &places));
+                rewrite.forms.insert(instruction, rewrite.form_at(&code, address, &places));
             }
             Some(new) => instruction.replace_all_uses_with(new),
             None => {}
@@ -66,13 +71,8 @@ pub(in crate::target::metal) fn run<'c>(
 enum Form<'c> {
     /// The offset is kept apart because Apple's compiler has miscompiled chains of byte offsets.
     Device { base: Value<'c>, offset: Value<'c> },
-    /// The address, less the [`origin`] of the pointer's targets.
+    /// The address, less the [origin](Rewrite::origin) of the pointer's targets.
     Number(Value<'c>),
-}
-
-/// What makes the number of a pointer that has one object its offset.
-fn origin(places: &Places) -> i64 {
-    if let [id] = places.0[..] { (id << OFFSET_BITS) as i64 } else { 0 }
 }
 
 fn add<'c>(code: &Code<'_, 'c>, left: Value<'c>, right: Value<'c>) -> Value<'c> {
@@ -113,11 +113,6 @@ impl<'c> Form<'c> {
         }
     }
 
-    fn from_address(code: &Code<'_, 'c>, address: Value<'c>, places: &Places) -> Self {
-        let number = add(code, address, code.int(64).constant(origin(places).wrapping_neg()));
-        Self::of(code, code.with_bits(Self::ty(code, places), number))
-    }
-
     fn whole(self, code: &Code<'_, 'c>) -> Value<'c> {
         match self {
             Self::Device { base, offset } => advance(code, base, offset),
@@ -144,20 +139,47 @@ impl<'c> Rewrite<'c> {
         }
     }
 
+    /// What makes the number of a pointer that has one object its offset.
+    fn origin(&self, places: &Places) -> i64 {
+        if let [id] = places.0[..] { self.targets.objects.origin(id) as i64 } else { 0 }
+    }
+
+    fn form_at(&self, code: &Code<'_, 'c>, address: Value<'c>, places: &Places) -> Form<'c> {
+        let number = add(code, address, code.int(64).constant(-self.origin(places)));
+        Form::of(code, code.with_bits(Form::ty(code, places), number))
+    }
+
+    fn is_in(&self, code: &Code<'_, 'c>, address: Value<'c>, id: Id) -> Value<'c> {
+        let (origin, bits) =
+            (self.targets.objects.origin(id), self.targets.objects.offset_bits(id));
+        code.equal(code.shift_right(address, bits), code.context().const_i64(origin >> bits))
+    }
+
     fn address(&self, code: &Code<'_, 'c>, pointer: Value<'c>) -> Value<'c> {
         match self.form(code, pointer) {
             Form::Device { base, offset } => add(code, code.bits(base), offset),
-            Form::Number(number) => {
-                add(code, number, code.int(64).constant(origin(&self.targets.of_pointer(pointer))))
-            }
+            Form::Number(number) => add(
+                code,
+                number,
+                code.int(64).constant(self.origin(&self.targets.of_pointer(pointer))),
+            ),
         }
+    }
+
+    fn space_of(&self, code: &Code<'_, 'c>, pointer: Value<'c>) -> Value<'c> {
+        let (address, places) = (self.address(code, pointer), self.targets.of_pointer(pointer));
+        let [shared, private] = [Space::Threadgroup, Space::Thread].map(|space| {
+            let ids = places.0.iter().filter(|&&id| self.targets.objects.space(id) == space);
+            ids.fold(code.int(1).zero(), |any, &id| code.or(any, self.is_in(code, address, id)))
+        });
+        space_number(code, shared, private)
     }
 
     /// `pointer` in the form of one that may reach `places`.
     fn form_for(&self, code: &Code<'_, 'c>, pointer: Value<'c>, places: &Places) -> Form<'c> {
         match self.targets.of_pointer(pointer) == *places {
             true => self.form(code, pointer),
-            false => Form::from_address(code, self.address(code, pointer), places),
+            false => self.form_at(code, self.address(code, pointer), places),
         }
     }
 
@@ -172,7 +194,7 @@ impl<'c> Rewrite<'c> {
             Some(Opcode::LLVMAlloca) => self.form(code, old),
             Some(Opcode::LLVMPHI) => Form::of(code, code.phi(Form::ty(code, &places), &[])),
             Some(Opcode::LLVMIntToPtr) => {
-                Form::from_address(code, code.resize(old.operand(0), long), &places)
+                self.form_at(code, code.resize(old.operand(0), long), &places)
             }
             Some(Opcode::LLVMSelect) => {
                 let [yes, no] = [1, 2].map(|index| self.convert(code, old.operand(index), &places));
@@ -250,9 +272,12 @@ impl<'c> Rewrite<'c> {
             return code.with_bits(self.bases[DEVICE].ty(), address);
         }
         let base = ids[1..].iter().fold(self.bases[ids[0]], |others, &id| {
-            code.select(is_in(code, address, id), self.bases[id], others)
+            code.select(self.is_in(code, address, id), self.bases[id], others)
         });
-        code.add_bytes(base, code.mask(address, (1 << OFFSET_BITS) - 1))
+        code.add_bytes(
+            base,
+            code.mask(address, (1 << self.targets.objects.offset_bits(ids[0])) - 1),
+        )
     }
 
     /// One copy of an access for each space, of which the address picks one.
@@ -266,11 +291,13 @@ impl<'c> Rewrite<'c> {
     ) -> Option<Value<'c>> {
         let head = code.split_before(old);
         let blocks: Vec<_> = groups.iter().map(|_| head.function().append_block()).collect();
-        let choice = code.switch(id_of(code, address), *blocks.last()?);
+        let tag = code.resize(code.shift_right(address, TAG_SHIFT), code.int(32));
+        let choice = code.switch(tag, *blocks.last()?);
         let mut results = Vec::new();
         for (ids, &block) in groups.iter().zip(&blocks) {
-            for &id in ids.iter().filter(|_| Some(&block) != blocks.last()) {
-                choice.add_case(code.context().const_i32(id as u32), block);
+            let tags = ids.iter().map(|&id| self.targets.objects.origin(id) >> TAG_SHIFT);
+            for tag in BTreeSet::from_iter(tags.filter(|_| Some(&block) != blocks.last())) {
+                choice.add_case(code.context().const_i32(tag as u32), block);
             }
             block.move_before(old.block());
             code.move_to_end(block);
@@ -288,12 +315,4 @@ impl<'c> Rewrite<'c> {
             false => result,
         })
     }
-}
-
-fn id_of<'c>(code: &Code<'_, 'c>, address: Value<'c>) -> Value<'c> {
-    code.resize(code.shift_right(address, OFFSET_BITS), code.int(32))
-}
-
-fn is_in<'c>(code: &Code<'_, 'c>, address: Value<'c>, id: Id) -> Value<'c> {
-    code.equal(id_of(code, address), code.context().const_i32(id as u32))
 }
