@@ -31,7 +31,8 @@ fn apple_or_metal_jl_declares_each_function_alike() {
             declarations(&disassemble(&sandbox, "apple.air")).iter().any(|it| it == function)
         })
     };
-    let is_metal_jls = |function: &str| include_str!("metal_jl.txt").lines().any(|it| it == function);
+    let is_metal_jls =
+        |function: &str| include_str!("metal_jl.txt").lines().any(|it| it == function);
 
     let unknown: Vec<_> =
         FUNCTIONS.lines().filter(|it| !is_metal_jls(it) && !is_apples(it)).collect();

@@ -2,6 +2,7 @@
 
 #![cfg(test)]
 
+mod container;
 mod declarations;
 mod diagnostics;
 mod modules;

@@ -7,6 +7,7 @@ mod code_object;
 mod cubin;
 mod elf;
 mod fatbin;
+mod metallib;
 mod ptx;
 
 use std::collections::{HashMap, HashSet};
@@ -14,7 +15,7 @@ use std::sync::Arc;
 
 use anywarp_core::{Access, Global, Parameter, Signature, Type, limits};
 
-use crate::{Error, Function, Memory};
+use crate::{Error, Function, Memory, metal};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {
@@ -23,6 +24,7 @@ pub enum Format {
     Fatbin,
     /// Alone, or several in one of clang's offload bundles.
     CodeObject,
+    Metallib,
 }
 
 pub struct ForeignImage {
@@ -40,6 +42,8 @@ pub struct Contents {
     pub globals: Vec<Global>,
     /// The kernels that run constructors and destructors, which are the loader's to launch.
     pub(crate) routines: Vec<Signature>,
+    /// For each kernel of a Metal library, how it is bound, or what it has that cannot be.
+    pub(crate) layouts: HashMap<String, Result<metal::Layout, String>>,
 }
 
 /// A [`ForeignImage`] on a device, whose constructors have run.
@@ -67,6 +71,7 @@ impl Format {
         match self {
             Self::Ptx | Self::Cubin | Self::Fatbin => "cuda",
             Self::CodeObject => "hip",
+            Self::Metallib => metal::NAME,
         }
     }
 }
@@ -79,6 +84,9 @@ impl ForeignImage {
             Some(code_object::MACHINE) => (Format::CodeObject, code_object::read(code)),
             Some(_) => return Err(Error::InvalidImage("it is an ELF file for no GPU".into())),
             None if code.starts_with(&fatbin::MAGIC) => (Format::Fatbin, fatbin::read(code)),
+            None if code.starts_with(metal::container::MAGIC) => {
+                (Format::Metallib, metallib::read(code))
+            }
             None if code_object::is_bundle(code) => {
                 (Format::CodeObject, code_object::read_bundle(code))
             }

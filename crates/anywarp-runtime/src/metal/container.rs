@@ -27,7 +27,8 @@ fn read(file: &[u8]) -> Option<Vec<Entry<'_>>> {
     let modules_size = number(file, MODULES_OFFSET_AT + 8, 8)?;
     let modules = part(file, number(file, MODULES_OFFSET_AT, 8)?, modules_size)?;
     let (count, mut at) = (number(file, list, 4)?, list + 4);
-    let mut entries = Vec::new();
+    // Modules do not overlap, which bounds the work of reading them all.
+    let (mut entries, mut unclaimed) = (Vec::new(), modules_size);
     for _ in 0..count {
         // A group's size includes itself.
         let size = number(file, at, 4)?;
@@ -36,6 +37,7 @@ fn read(file: &[u8]) -> Option<Vec<Entry<'_>>> {
         let name = std::str::from_utf8(tag(tags, b"NAME")?.strip_suffix(&[0])?).ok()?;
         let (offset, size) =
             (number(tag(tags, b"OFFT")?, 16, 8)?, number(tag(tags, b"MDSZ")?, 0, 8)?);
+        unclaimed = unclaimed.checked_sub(size)?;
         let is_kernel = tag(tags, b"TYPE")? == [KERNEL];
         entries.push(Entry { name, is_kernel, module: part(modules, offset, size)? });
     }

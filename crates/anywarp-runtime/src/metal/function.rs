@@ -17,12 +17,14 @@ use crate::{Call, Error, Fault, Function, Memory, Shape};
 const SIMD_WIDTH: u64 = 32;
 
 /// How a launch's argument buffer is spread over the kernel's table of buffers.
-#[derive(Default)]
-pub(super) struct Layout {
+#[derive(Clone, Default)]
+pub(crate) struct Layout {
     /// Buffer indices, and the offsets of the pointers that are bound there.
     pub pointers: Vec<(usize, usize)>,
     /// Buffer indices, and the bytes that are bound there.
     pub values: Vec<(usize, Range<usize>)>,
+    /// Indices of threadgroup memory, and the offsets of the `Local` parameters that size it.
+    pub locals: Vec<(usize, usize)>,
     pub constants: Option<Constants>,
     /// The index of the threadgroup memory that is the launch's dynamic shared memory.
     pub dynamic_shared: Option<usize>,
@@ -74,9 +76,9 @@ impl MetalFunction {
         let offsets = bindings.pointers.iter().map(|&at| signature.parameters[at].offset as usize);
         let layout = Layout {
             pointers: offsets.enumerate().collect(),
-            values: Vec::new(),
             constants: bindings.constants,
             dynamic_shared: Some(metal_abi::DYNAMIC_SHARED_INDEX),
+            ..Layout::default()
         };
         let mut function = Self::plain(heap, pipeline, &signature.name, layout);
         if function.limits.simd_width != SIMD_WIDTH {
@@ -159,12 +161,21 @@ impl MetalFunction {
 
         let fixed = self.limits.static_threadgroup_bytes;
         let length = metal_abi::dynamic_shared_length(fixed, call.dynamic_shared_bytes.into());
-        let dynamic = self.layout.dynamic_shared.map(|index| (index, length));
+        let mut threadgroup_memory = Vec::from_iter(self.layout.dynamic_shared.zip(Some(length)));
+        // Each holds where its part of dynamic shared memory starts, and they are in order.
+        let mut end = call.dynamic_shared_bytes;
+        for &(index, at) in self.layout.locals.iter().rev() {
+            let bytes = call.arguments.get(at..).and_then(<[u8]>::first_chunk).ok_or_else(short)?;
+            let start = u32::from_le_bytes(*bytes);
+            let length = u64::from(end.saturating_sub(start)).next_multiple_of(SHARED_GRANULE);
+            threadgroup_memory.push((index, length));
+            end = start;
+        }
         let dispatch = Dispatch {
             threadgroups: call.shape.grid,
             threads: call.shape.block,
             bindings: &bindings,
-            threadgroup_memory: dynamic.as_slice(),
+            threadgroup_memory: &threadgroup_memory,
             resident: &resident,
         };
         // SAFETY: the buffers are the heap's, and the caller has checked and vouches for the rest.

@@ -8,6 +8,7 @@
 mod apple;
 pub(crate) mod container;
 mod driver;
+mod foreign;
 mod function;
 mod memory;
 
@@ -16,9 +17,14 @@ use std::sync::{Arc, OnceLock};
 use anywarp_core::{Image, ImageKernel, MetalTarget, Target, gpu_abi};
 
 use crate::cpu::CpuStream;
-use crate::{Device, Error, Function, HostCode, HostSymbols, Memory, Stream};
+use crate::{
+    Device, Error, ForeignImage, ForeignModule, Format, Function, HostCode, HostSymbols, Memory,
+    Stream,
+};
 pub use container::{Entry, functions};
 pub use driver::{Binding, Buffer, Dispatch, Gpu, Library, Limits, Pipeline, Properties};
+use foreign::ForeignLibrary;
+pub(crate) use function::Layout;
 use function::MetalFunction;
 use memory::Heap;
 
@@ -98,6 +104,13 @@ impl Device for Metal {
 
     fn load_host(&self, _image: &Image, _symbols: &HostSymbols) -> Result<HostCode, Error> {
         Err(Error::Unsupported(format!("host functions run on `cpu`, not on `{NAME}`")))
+    }
+
+    fn load_foreign(&self, image: &ForeignImage) -> Result<Box<dyn ForeignModule>, Error> {
+        if image.format != Format::Metallib {
+            return Err(image.refusal(NAME));
+        }
+        Ok(Box::new(ForeignLibrary::load(&self.heap, image)?))
     }
 
     fn stream(&self) -> Result<Box<dyn Stream>, Error> {
