@@ -57,7 +57,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         .flag(&include)
         .files(["shim/clang.cpp", "shim/signature.cpp", "shim/constants.cpp", "shim/lld.cpp"])
         .files(["shim/driver.cpp", "shim/amend.cpp", "shim/amd.cpp"])
-        .files(["shim/names.cpp", "shim/overrides.cpp"])
+        .files(["shim/names.cpp", "shim/tokens.cpp", "shim/instances.cpp"])
         .try_compile("anywarp_shim")?;
 
     println!("cargo::rustc-link-search=native={}", lib.display());

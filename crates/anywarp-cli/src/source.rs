@@ -41,6 +41,9 @@ pub struct SourceOptions {
     /// Options as NVRTC, hipRTC or OpenCL spell them, such as '-arch=sm_80 --fmad=false'
     #[arg(long, value_name = "LINE", allow_hyphen_values = true)]
     options: Vec<String>,
+    /// Instantiate a kernel or variable template, such as 'reduce<float, 256>'
+    #[arg(long = "instantiate", value_name = "EXPRESSION")]
+    name_expressions: Vec<String>,
     /// Link a library: a source, or an archive of bitcode (.a)
     #[arg(long, value_name = "FILE")]
     link: Vec<PathBuf>,
@@ -64,12 +67,16 @@ enum Dialect {
 }
 
 impl SourceOptions {
-    pub fn read(&self) -> Result<Source> {
+    /// Templates among the `kernels` are instantiated.
+    pub fn read<'a>(&'a self, kernels: impl IntoIterator<Item = &'a String>) -> Result<Source> {
         if self.is_compiled() {
             return self.read_compiled();
         }
         let main = self.language()?;
         let mut source = self.read_file(&self.file, main, main)?;
+        let is_cpp = matches!(main, Language::Cuda | Language::Hip);
+        let templates = kernels.into_iter().filter(|name| is_cpp && is_expression(name));
+        source = templates.chain(&self.name_expressions).fold(source, Source::name_expression);
         source = source.double_as_float(self.double_as_float);
         for library in &self.link {
             source = source.link(self.read_file(library, language(library, None, "")?, main)?);
@@ -106,6 +113,7 @@ impl SourceOptions {
             (self.fast_math, "--fast-math"),
             (self.double_as_float, "--double-as-float"),
             (!self.options.is_empty(), "--options"),
+            (!self.name_expressions.is_empty(), "--instantiate"),
             (self.host, "--host"),
         ];
         if let Some((_, option)) = options.into_iter().find(|&(is_given, _)| is_given) {
@@ -140,6 +148,11 @@ impl SourceOptions {
         source = self.standard.iter().fold(source, Source::standard);
         Ok(self.options.iter().fold(source, |source, line| source.option_line(line)))
     }
+}
+
+/// clang's names for lambdas and other unnamed types are listed, but are no C++.
+fn is_expression(name: &str) -> bool {
+    name.contains(['<', '&']) && !name.contains("(lambda") && !name.contains("(unnamed")
 }
 
 fn language(path: &Path, named: Option<Dialect>, advice: &str) -> Result<Language> {

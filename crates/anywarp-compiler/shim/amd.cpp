@@ -140,13 +140,13 @@ void acceptAmdBuiltins(CompilerInstance &compiler) {
   compiler.setAuxTarget(anyAmd().target.get());
   preprocessor.getBuiltinInfo() = Builtin::Context();
   preprocessor.getBuiltinInfo().InitializeTarget(compiler.getTarget(), compiler.getAuxTarget());
-  preprocessor.setTokenWatcher(
-      [&compiler, declared = llvm::DenseSet<IdentifierInfo *>()](const Token &token) mutable {
-        IdentifierInfo *name = token.is(tok::identifier) ? token.getIdentifierInfo() : nullptr;
-        if (name && compiler.getPreprocessor().getBuiltinInfo().isAuxBuiltinID(name->getBuiltinID()) &&
-            declared.insert(name).second)
-          declareBuiltin(compiler, *name, token.getLocation());
-      });
+}
+
+void AmdBuiltinDeclarer::notice(const Token &token) {
+  IdentifierInfo *name = token.is(tok::identifier) ? token.getIdentifierInfo() : nullptr;
+  if (name && compiler.getPreprocessor().getBuiltinInfo().isAuxBuiltinID(name->getBuiltinID()) &&
+      declared.insert(name).second)
+    declareBuiltin(compiler, *name, token.getLocation());
 }
 
 void anywarp_missing_amd_features(Bytes intrinsic, Bytes processor, Sink features) {

@@ -2,10 +2,11 @@
 
 #include "amd.h"
 #include "amend.h"
+#include "instances.h"
 #include "names.h"
-#include "overrides.h"
 #include "shim.h"
 #include "signature.h"
+#include "tokens.h"
 
 #include <clang/AST/Decl.h>
 #include <clang/Basic/TargetInfo.h>
@@ -97,7 +98,8 @@ class MessageCollector : public DiagnosticConsumer {
 public:
   json::Array messages;
 
-  explicit MessageCollector(DiagnosticOptions &options) : options(options) {}
+  MessageCollector(DiagnosticOptions &options, const TokenFilter &tokens)
+      : options(options), tokens(tokens) {}
 
   void BeginSourceFile(const LangOptions &current, const Preprocessor *) override {
     language = &current;
@@ -123,8 +125,12 @@ public:
       renderer.skipNextHeadline = !isNote;
       renderer.emitDiagnostic(at, level, headline, info.getRanges(), info.getFixItHints());
     }
+    // What the preprocessor reports is about no token that the parser sees.
+    bool isOfDirective = info.getID() >= diag::DIAG_START_LEX && info.getID() < diag::DIAG_START_PARSE;
     messages.push_back(json::Object{{"level", isNote ? "Note" : isError ? "Error" : "Warning"},
                                     {"location", describeLocation(location)},
+                                    {"token", isOfDirective ? std::nullopt
+                                                            : tokens.find(info.getLocation())},
                                     {"headline", describeText(headline)},
                                     {"detail", describeText(detail)}});
   }
@@ -132,6 +138,7 @@ public:
 private:
   static constexpr unsigned MaxWarnings = 100;
   DiagnosticOptions &options;
+  const TokenFilter &tokens;
   const LangOptions *language = nullptr;
   // Whether the latest message was left out, and so its notes are too.
   bool dropping = false;
@@ -140,9 +147,9 @@ private:
 class EmitUnit : public ASTFrontendAction {
 public:
   std::unique_ptr<llvm::Module> module;
-  json::Array kernels, variables, functions;
+  json::Array kernels, variables, functions, instances, named;
 
-  explicit EmitUnit(llvm::LLVMContext &context) : context(context) {}
+  EmitUnit(llvm::LLVMContext &context, TokenFilter &tokens) : context(context), tokens(tokens) {}
 
 protected:
   bool BeginInvocation(CompilerInstance &compiler) override {
@@ -152,8 +159,10 @@ protected:
   }
 
   bool BeginSourceFileAction(CompilerInstance &compiler) override {
-    if (compiler.getTarget().getTriple().isNVPTX())
+    if (compiler.getTarget().getTriple().isNVPTX()) {
       acceptAmdBuiltins(compiler);
+      tokens.install(compiler);
+    }
     return ASTFrontendAction::BeginSourceFileAction(compiler);
   }
 
@@ -165,7 +174,7 @@ protected:
       return owner;
     std::vector<std::unique_ptr<ASTConsumer>> inOrder;
     inOrder.push_back(createAmender());
-    inOrder.push_back(createOverrider());
+    inOrder.push_back(createInstanceLister(instances));
     inOrder.push_back(std::move(owner));
     return std::make_unique<MultiplexConsumer>(std::move(inOrder));
   }
@@ -176,8 +185,10 @@ protected:
         getCompilerInstance().getDiagnostics().hasErrorOccurred())
       return;
     const LangOptions &language = getCompilerInstance().getLangOpts();
-    if (language.CUDA)
+    if (language.CUDA) {
       allowConstruction();
+      named = resolveNameExpressions(getCompilerInstance().getASTContext(), *generator);
+    }
     if (language.CUDA || language.OpenCL)
       describeDeviceCode();
     else
@@ -187,6 +198,7 @@ protected:
 
 private:
   llvm::LLVMContext &context;
+  TokenFilter &tokens;
   CodeGenerator *generator = nullptr;
 
   // Null unless the user's own source defines `symbol`.
@@ -236,12 +248,14 @@ llvm::IntrusiveRefCntPtr<vfs::FileSystem> createFileSystem(Files files) {
 }
 
 LLVMModuleRef anywarp_clang_compile(LLVMContextRef context, const char *const *arguments,
-                                    size_t count, Bytes path, Files files, Sink report) {
+                                    size_t count, Bytes path, Files files,
+                                    const Leniency *leniency, Sink report) {
   auto invocation = std::make_shared<CompilerInvocation>();
-  MessageCollector collector(invocation->getDiagnosticOpts());
+  TokenFilter tokens(leniency);
+  MessageCollector collector(invocation->getDiagnosticOpts(), tokens);
   DiagnosticOptions defaults;
   DiagnosticsEngine argumentErrors(DiagnosticIDs::create(), defaults, &collector, false);
-  EmitUnit action(*llvm::unwrap(context));
+  EmitUnit action(*llvm::unwrap(context), tokens);
 
   if (CompilerInvocation::CreateFromArgs(*invocation, {arguments, count}, argumentErrors)) {
     // The path is no argument, so that it cannot be taken for an option.
@@ -260,7 +274,11 @@ LLVMModuleRef anywarp_clang_compile(LLVMContextRef context, const char *const *a
       json::Object{{"messages", std::move(collector.messages)},
                    {"kernels", std::move(action.kernels)},
                    {"variables", std::move(action.variables)},
-                   {"functions", std::move(action.functions)}});
+                   {"functions", std::move(action.functions)},
+                   {"named", std::move(action.named)},
+                   {"instances", std::move(action.instances)},
+                   {"tokens", describeText(tokens.spellings)},
+                   {"missing_headers", std::move(tokens.missingHeaders)}});
   report.append(report.buffer, lend(text));
   return llvm::wrap(action.module.release());
 }

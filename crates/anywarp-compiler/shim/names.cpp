@@ -66,7 +66,6 @@ protected:
 
   void ExecuteAction() override {
     Preprocessor &preprocessor = getCompilerInstance().getPreprocessor();
-    preprocessor.setTokenWatcher(nullptr);
     preprocessor.AddPragmaHandler(new PragmaReader(names));
     preprocessor.AddPragmaHandler("clang", new PragmaReader(names));
     preprocessor.AddPragmaHandler("GCC", new PragmaReader(names));

@@ -37,11 +37,26 @@ struct Files {
   Entry (*look_up)(void *state, Bytes path);
 };
 
-// Compiles `path` with `clang -cc1` arguments, and runs no LLVM pass. Writes a JSON object with
-// `messages`, `kernels`, `variables` and `functions` to `report`. Returns a module that the caller
-// owns, or null on error.
+// Turns tokens of the program into `;`. They are counted after preprocessing, without those of
+// system headers. Those from `at` on become the words of `text` instead, which are names and brackets.
+struct Edit {
+  uint32_t start, end, at;
+  Bytes text;
+};
+
+// Asks that missing headers be skipped, and the tokens be reported.
+struct Leniency {
+  // In order, and disjoint.
+  const Edit *edits;
+  size_t count;
+};
+
+// Compiles `path` with `clang -cc1` arguments, and runs no LLVM pass. Writes the JSON object that
+// src/frontend/report.rs reads to `report`. Returns a module that the caller owns, or null on error.
+// `leniency` may be null.
 LLVMModuleRef anywarp_clang_compile(LLVMContextRef context, const char *const *arguments,
-                                    size_t count, Bytes path, Files files, Sink report);
+                                    size_t count, Bytes path, Files files,
+                                    const Leniency *leniency, Sink report);
 
 // Preprocesses `path`, and writes the identifiers that it spells, each followed by a space. Fails on an
 // error, or if the program is long.

@@ -164,13 +164,6 @@ PrintingPolicy policyFor(const Decl &declaration) {
   return policy;
 }
 
-json::Value describeName(const NamedDecl &declaration) {
-  std::string name;
-  llvm::raw_string_ostream stream(name);
-  declaration.getNameForDiagnostic(stream, policyFor(declaration), /*Qualified=*/true);
-  return describeText(name);
-}
-
 json::Value describePlace(const Decl &declaration) {
   const SourceManager &sources = declaration.getASTContext().getSourceManager();
   return describeLocation(sources.getPresumedLoc(declaration.getLocation()));
@@ -201,6 +194,13 @@ json::Value describePrototype(const FunctionDecl &function) {
 
 json::Value describeText(llvm::StringRef text) {
   return json::isUTF8(text) ? text.str() : json::fixUTF8(text);
+}
+
+json::Value describeName(const NamedDecl &declaration) {
+  std::string name;
+  llvm::raw_string_ostream stream(name);
+  declaration.getNameForDiagnostic(stream, policyFor(declaration), /*Qualified=*/true);
+  return describeText(name);
 }
 
 json::Value describeLocation(const PresumedLoc &location) {

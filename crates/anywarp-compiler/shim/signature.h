@@ -5,6 +5,7 @@
 
 namespace clang {
 class Decl;
+class NamedDecl;
 class FunctionDecl;
 class PresumedLoc;
 class VarDecl;
@@ -13,6 +14,7 @@ class VarDecl;
 // JSON holds only UTF-8, so other bytes are replaced.
 llvm::json::Value describeText(llvm::StringRef text);
 
+llvm::json::Value describeName(const clang::NamedDecl &declaration);
 llvm::json::Value describeLocation(const clang::PresumedLoc &location);
 
 // `kernel` must be a function.

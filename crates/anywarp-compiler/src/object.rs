@@ -1,6 +1,6 @@
 //! One file's code between import and linking: portable or host IR whose symbols are still open.
 
-use anywarp_core::{CompileError, HostFunction, Location, Signature, Type};
+use anywarp_core::{Alias, CompileError, HostFunction, Location, Signature, Type};
 use anywarp_llvm::{Linkage, Module, Value};
 use serde::{Deserialize, Serialize};
 
@@ -17,6 +17,7 @@ pub(crate) struct Interface {
     /// The device variables that have a name in the source.
     pub variables: Vec<Variable>,
     pub functions: Vec<HostFunction>,
+    pub aliases: Vec<Alias>,
     /// In the order of definition. LLVM's own lists are gone from the module.
     pub constructors: Vec<Listed>,
     pub destructors: Vec<Listed>,
@@ -46,6 +47,7 @@ impl Interface {
         let listed = self.constructors.iter_mut().chain(&mut self.destructors);
         (self.kernels.iter_mut().map(|kernel| &mut kernel.symbol))
             .chain(self.variables.iter_mut().map(|variable| &mut variable.symbol))
+            .chain(self.aliases.iter_mut().map(|alias| &mut alias.symbol))
             .chain(listed.map(|entry| &mut entry.symbol))
     }
 }

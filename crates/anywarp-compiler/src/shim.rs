@@ -1,6 +1,7 @@
 //! Safe calls into the C++ shim, whose interface is `shim/shim.h`.
 
 use std::ffi::{CStr, CString, c_char, c_void};
+use std::ops::Range;
 
 use anywarp_llvm::{Context, Module, Value};
 
@@ -65,6 +66,20 @@ struct RawFiles {
 }
 
 #[repr(C)]
+struct RawEdit {
+    start: u32,
+    end: u32,
+    at: u32,
+    text: Bytes,
+}
+
+#[repr(C)]
+struct Leniency {
+    edits: *const RawEdit,
+    count: usize,
+}
+
+#[repr(C)]
 pub(crate) struct LinkResult {
     pub succeeded: bool,
     pub can_run_again: bool,
@@ -78,6 +93,7 @@ unsafe extern "C" {
         count: usize,
         path: Bytes,
         files: RawFiles,
+        leniency: Option<&Leniency>,
         report: Sink<'_>,
     ) -> *mut c_void;
     fn anywarp_clang_list_names(
@@ -137,17 +153,46 @@ extern "C" fn serve_file(server: *mut c_void, path: Bytes) -> RawEntry {
     RawEntry { kind, device, inode, contents }
 }
 
+/// Tokens of the program that the parser gets as `;`.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Edit {
+    pub start: usize,
+    pub end: usize,
+    /// Where it gets these words instead, which are names, brackets and `;`.
+    pub statements: Option<(usize, &'static str)>,
+}
+
+impl Edit {
+    pub fn blank(tokens: Range<usize>) -> Self {
+        Self { start: tokens.start, end: tokens.end, statements: None }
+    }
+
+    /// `None` if there is no room for the `words` from `at` on.
+    pub fn replace(tokens: Range<usize>, at: usize, words: &'static str) -> Option<Self> {
+        let fits = at + words.split(' ').count() <= tokens.end;
+        fits.then(|| Self { statements: Some((at, words)), ..Self::blank(tokens) })
+    }
+}
+
 /// Compiles `path` with `clang -cc1` arguments. Returns the module unless there was an error, and
-/// a report in JSON.
+/// a report in JSON. With `edits`, which are in order and disjoint, missing headers are skipped.
 pub(crate) fn run_clang<'c>(
     context: &'c Context,
     arguments: &[CString],
     path: &[u8],
+    edits: Option<&[Edit]>,
     look_up: &mut dyn FnMut(&[u8]) -> Entry,
 ) -> (Option<Module<'c>>, Vec<u8>) {
     let pointers: Vec<_> = arguments.iter().map(|argument| argument.as_ptr()).collect();
     let mut server = FileServer { look_up, lent: Vec::new() };
     let files = RawFiles { state: (&raw mut server).cast(), look_up: serve_file };
+    let raw_edit = |edit: &Edit| {
+        let (at, words) = edit.statements.unwrap_or_default();
+        let [start, end, at] = [edit.start, edit.end, at].map(|number| number as u32);
+        RawEdit { start, end, at, text: Bytes::lend(words.as_bytes()) }
+    };
+    let edits = edits.map(|edits| Vec::from_iter(edits.iter().map(raw_edit)));
+    let leniency = edits.as_ref().map(|it| Leniency { edits: it.as_ptr(), count: it.len() });
     let mut report = Vec::new();
     // SAFETY: all that is lent outlives the call, and the shim keeps none of it. The shim gives up
     // the module, which it made in `context`.
@@ -158,6 +203,7 @@ pub(crate) fn run_clang<'c>(
             pointers.len(),
             Bytes::lend(path),
             files,
+            leniency.as_ref(),
             Sink::new(&mut report),
         );
         Module::from_raw(context, raw)

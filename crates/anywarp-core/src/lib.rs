@@ -32,6 +32,7 @@ pub use target::{
     AmdTarget, CpuLevel, MetalTarget, MetalVersions, NvidiaTarget, Target, TargetFamily, TargetTest,
 };
 pub use unit::{
-    Access, Dependency, Global, HostFunction, Manifest, Observed, Relocation, StateLayout, Unit,
+    Access, Alias, Dependency, Global, HostFunction, Manifest, Observed, Relocation, StateLayout,
+    Unit,
 };
 pub use vendor::{VendorFile, VendorFiles};

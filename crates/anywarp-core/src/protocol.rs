@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use crate::{CompileError, Image, ImageJob, Library, Manifest, Target, Unit, UnitJob};
 
 /// Raised whenever a type that crosses the pipe, or lies in the cache, changes.
-pub const VERSION: u32 = 3;
+pub const VERSION: u32 = 4;
 
 /// This type never changes, so that any two releases can tell that they differ.
 #[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -30,10 +30,23 @@ pub struct Unit {
     pub state: StateLayout,
     /// What a host unit exports. Such a unit has no entries, and its variables are in its image.
     pub functions: Vec<HostFunction>,
+    pub aliases: Vec<Alias>,
     pub warnings: Vec<Diagnostic>,
 }
 
+/// A name expression, and the kernel or variable that it names.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Alias {
+    pub name: String,
+    pub symbol: String,
+}
+
 impl Unit {
+    /// The symbol for a name expression. Any other name stays as it is.
+    pub fn resolve<'a>(&'a self, name: &'a str) -> &'a str {
+        self.aliases.iter().find(|alias| alias.name == name).map_or(name, |alias| &alias.symbol)
+    }
+
     /// Numbers the kernels, then the constructor and the destructor where they exist.
     pub fn entry(&self, index: u32) -> Option<&Signature> {
         self.kernels.iter().chain(&self.constructor).chain(&self.destructor).nth(index as usize)

@@ -7,3 +7,13 @@
 #include <string.h>
 
 #define CUDART_VERSION 12090
+
+// Host code is never run. These let the functions that launch kernels instantiate them.
+typedef struct CUstream_st *cudaStream_t;
+typedef struct CUevent_st *cudaEvent_t;
+typedef enum cudaError { cudaSuccess } cudaError_t;
+__host__ cudaError_t cudaGetLastError(), cudaDeviceSynchronize();
+__device__ cudaError_t cudaGetLastError() __ANYWARP_REFUSED(
+    "dynamic parallelism (`cudaGetLastError` in a kernel) is not supported");
+__device__ cudaError_t cudaDeviceSynchronize() __ANYWARP_REFUSED(
+    "dynamic parallelism (`cudaDeviceSynchronize` in a kernel) is not supported");

@@ -38,7 +38,7 @@ pub(crate) fn index(unit: &Unit, name: &str) -> Result<usize> {
             format!("cannot reach `{name}`: host code gives its variables through functions");
         return Err(Error::new(ErrorKind::Unsupported, message));
     }
-    lookup::find(&Vec::from_iter(visible(&unit.state)), name)
+    lookup::find(&Vec::from_iter(visible(&unit.state)), unit.resolve(name))
 }
 
 /// The variable, if it can be read as elements of `T`.

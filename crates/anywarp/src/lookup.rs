@@ -5,7 +5,8 @@ use crate::{Error, ErrorKind, Result};
 /// How many names a message lists.
 const LISTED_NAMES: usize = 100;
 /// Why a name that is in the source may not be in the program.
-const TEMPLATES: &str = "\nnote: a template counts only once the source instantiates it";
+const TEMPLATES: &str =
+    "\nnote: a template counts only once the source or a name expression instantiates it";
 
 pub(crate) trait Named {
     const NOUN: &str;
@@ -24,7 +25,8 @@ pub(crate) fn find<T: Named>(items: &[T], name: &str) -> Result<usize> {
         return Ok(index);
     }
     let noun = T::NOUN;
-    let named: Vec<usize> = (0..items.len()).filter(|&at| items[at].names().0 == name).collect();
+    let is_named = |&at: &usize| is_spelled_alike(items[at].names().0, name);
+    let named: Vec<usize> = (0..items.len()).filter(is_named).collect();
     let message = match named[..] {
         [index] => return Ok(index),
         [] if items.is_empty() => {
@@ -47,4 +49,11 @@ pub(crate) fn find<T: Named>(items: &[T], name: &str) -> Result<usize> {
         }
     };
     Err(Error::new(T::UNKNOWN, message))
+}
+
+/// `f<int,2>` is `f<int, 2>`.
+fn is_spelled_alike(one: &str, other: &str) -> bool {
+    let is_visible = |byte: &u8| *byte != b' ';
+    one == other
+        || one.contains('<') && one.bytes().filter(is_visible).eq(other.bytes().filter(is_visible))
 }

@@ -103,10 +103,10 @@ impl Module {
         Ok(module)
     }
 
-    /// The kernel with this source name or symbol. An overloaded kernel needs its symbol.
+    /// The kernel with this source name, symbol or [name expression](crate::Source::name_expression).
     pub fn kernel(&self, name: &str) -> Result<Kernel> {
         self.0.check_loaded()?;
-        Ok(Kernel::new(self.clone(), lookup::find(self.0.program.kernels(), name)?))
+        Ok(Kernel::new(self.clone(), self.0.program.kernel_index(name)?))
     }
 
     /// The host function with this source name or symbol, if its type is `F`, such as

@@ -72,9 +72,13 @@ impl Program {
         &self.0.kernels
     }
 
-    /// The kernel with this source name or symbol. An overloaded kernel needs its symbol.
+    /// The kernel with this source name, symbol or [name expression](crate::Source::name_expression).
     pub fn kernel(&self, name: &str) -> Result<&Signature> {
-        Ok(&self.0.kernels[lookup::find(&self.0.kernels, name)?])
+        Ok(&self.0.kernels[self.kernel_index(name)?])
+    }
+
+    pub(crate) fn kernel_index(&self, name: &str) -> Result<usize> {
+        lookup::find(&self.0.kernels, self.unit().resolve(name))
     }
 
     /// Every function that a source for the host exports.
@@ -220,7 +224,7 @@ pub(crate) fn entries(unit: &Unit, kernel: Option<&str>) -> Result<Vec<u32>> {
         return Ok((0..unit.kernels.len() as u32).chain(lifecycle::entries(unit)).collect());
     };
     let kernels: Vec<_> = unit.kernels.iter().map(Signature::new).collect();
-    Ok(vec![lookup::find(&kernels, name)? as u32])
+    Ok(vec![lookup::find(&kernels, unit.resolve(name))? as u32])
 }
 
 impl Named for Signature {

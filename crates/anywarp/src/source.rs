@@ -200,6 +200,14 @@ impl Source {
         self.options(words)
     }
 
+    /// Adds a C++ expression that names a kernel or device variable, as NVRTC's name expressions do:
+    /// `reduce<float, 256>` or `&table<int>`. A template is instantiated for it, and the module then
+    /// knows the kernel or variable by this very text.
+    pub fn name_expression(mut self, expression: impl Into<String>) -> Self {
+        self.options.name_expressions.push(expression.into());
+        self
+    }
+
     /// Makes LLVM IR plain functions for the host, with its C ABI, as C and C++ always are.
     pub fn for_host(self) -> Self {
         Self { domain: Domain::Host, ..self }

@@ -76,7 +76,7 @@ impl Compile {
             return Err(usage("a bundle holds no constants; give --const when you run it"));
         }
         self.constants.iter().try_for_each(|text| constants::setting(text).map(drop))?;
-        let source = self.source.read()?;
+        let source = self.source.read(&self.kernels)?;
         let mut outputs = Outputs::new(self.source.files());
         let output = outputs.claim(&self.output)?;
 

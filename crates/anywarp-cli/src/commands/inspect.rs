@@ -24,7 +24,7 @@ pub struct Inspect {
 
 impl Inspect {
     pub fn execute(self) -> Result<()> {
-        let source = self.source.read()?;
+        let source = self.source.read([])?;
         let program = Compiler::new(&Options::new())?.build(source)?;
         report::warnings(program.warnings());
         report::print(|out| match self.json {

@@ -100,7 +100,7 @@ impl Run {
         // Bad usage is reported before any work, where the command line alone shows it.
         let is_for_host = (!self.source.is_compiled()).then(|| self.source.is_for_host());
         let launch = is_for_host.map(|is_for_host| self.launch(is_for_host?)).transpose()?;
-        let source = self.source.read()?;
+        let source = self.source.read([&self.kernel])?;
 
         let opened = Instant::now();
         let device = Device::open_with(&self.device, &self.options())?;

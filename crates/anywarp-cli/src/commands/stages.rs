@@ -34,7 +34,7 @@ pub struct Stages {
 impl Stages {
     /// The stages before a failure are printed too.
     pub fn execute(self) -> Result<()> {
-        let (target, source) = (self.target.parse()?, self.source.read()?);
+        let (target, source) = (self.target.parse()?, self.source.read(&self.kernel)?);
         let seen =
             Compiler::new(&Options::new())?.reflect(source, &target, self.kernel.as_deref())?;
         match &self.show {

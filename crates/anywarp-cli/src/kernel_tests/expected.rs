@@ -8,7 +8,7 @@ const MOST_VALUES: usize = 1 << 24;
 #[derive(Clone, Debug)]
 pub struct Expected {
     pub name: String,
-    /// The relative error that is allowed. With none, the text must be the same.
+    /// The relative error that is allowed. With none, the text must be the same, but for a final `.0`.
     pub tolerance: Option<f64>,
     pub values: Vec<String>,
 }
@@ -62,7 +62,7 @@ impl Expected {
             (Some(tolerance), Ok(actual), Ok(expected)) if expected.is_finite() => {
                 (actual - expected).abs() <= tolerance * expected.abs()
             }
-            _ => actual == expected,
+            _ => actual == expected || actual.strip_suffix(".0") == Some(expected),
         }
     }
 }

@@ -1,16 +1,16 @@
 // Loads and stores with cache hints, pipelined copies and hints to the compiler change no result.
 //
 // run: --kernel widths --grid 1 --block 2 -- zeros:24
-// expect: out = 3*12 6*12
+// expect: out = 3.0*12 6.0*12
 //
-// run: --kernel narrow --grid 1 --block 4 -- -1,2,-3,4 -300,300,5,6 zeros:4 zeros:4
+// run: --kernel narrow --grid 1 --block 4 -- [-1,2,-3,4] [-300,300,5,6] zeros:4 zeros:4
 // expect: bytes = -3 6 -9 12
 // expect: shorts = -900 900 15 18
 //
-// run: --kernel read_only --grid 1 --block 2 -- 1,2,3,4,5,6,7,8 zeros:2
+// run: --kernel read_only --grid 1 --block 2 -- [1,2,3,4,5,6,7,8] zeros:2
 // expect: out = 15 37
 //
-// run: --kernel staged --grid 1 --block 2 -- 1,2,3,4,5,6,7,8 zeros:22
+// run: --kernel staged --grid 1 --block 2 -- [1,2,3,4,5,6,7,8] zeros:22
 // expect: out = 5 6 7 8 5 0 0 0 5 6 5 1 2 3 4 1 0 0 0 1 2 1
 
 #include <cuda_pipeline.h>

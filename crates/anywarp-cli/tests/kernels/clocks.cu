@@ -2,6 +2,7 @@
 //
 // run: --kernel delay --grid 1 --block 2 -- zeros:2
 // skip: metal: it has no clock
+// skip: amd: the interpreter of its instructions has no clock
 // expect: out = 1 1
 
 __global__ void delay(int *out)

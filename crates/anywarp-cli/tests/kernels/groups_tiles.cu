@@ -20,7 +20,7 @@
 // expect: inclusive = 1..64 1..64
 // expect: exclusive = 0..127
 //
-// run: --kernel copies --grid 1 --block 4 -- 1,2,3,4,5,6,7 zeros:8
+// run: --kernel copies --grid 1 --block 4 -- [1,2,3,4,5,6,7] zeros:8
 // expect: out = 3 2 1 7 6 5 4 0
 //
 // run: --kernel whole_grid --grid 2 --block 2 -- zeros:1

@@ -1,6 +1,6 @@
 // HIP's own atomics and warp functions, and a tile of 64, which on AMD's wide waves is one wave.
 //
-// run: --kernel atomics --grid 1 --block 4 -- 0,9,0,0 0,0,5,1
+// run: --kernel atomics --grid 1 --block 4 -- [0,9,0,0] [0,0,5,1]
 // expect: x = 2 -1 3 4
 // expect: n = 10 15 1 7
 //

@@ -1,11 +1,11 @@
 // CUDA's built-in atomics, which take an order and a scope.
 //
-// run: --kernel updates --grid 2 --block 5 -- 0,0,255,0,0,99,0 0.5 zeros:1
+// run: --kernel updates --grid 2 --block 5 -- [0,0,255,0,0,99,0] [0.5] zeros:1
 // expect: n = 20 -10 224 31 0 -2 4
 // expect: x = 3
 // expect: tickets = 45
 //
-// run: --kernel moves --grid 1 --block 1 -- 5,6 zeros:7
+// run: --kernel moves --grid 1 --block 1 -- [5,6] zeros:7
 // expect: cell = 12 9
 // expect: out = 5 6 7 8 0 11 1
 

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use anywarp::{
     Argument, Device, ErrorKind, Extent, Language, Launch, Module, Signature, Source, Type,
     UntypedBuffer,
@@ -18,10 +18,12 @@ const LARGEST_CHOSEN_BLOCK: u32 = 256;
 /// This permits flushing subnormals to zero, and a device is free not to.
 const MAY_FLUSH: &str = "-cl-denorms-are-zero";
 
-/// From best to worst. A file gets the worst verdict of its tests.
+/// From best to worst.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Verdict {
     Passed,
+    /// Uses images, or is only for AMD's devices.
+    Excluded(String),
     /// Needs something that anywarp lacks, and that this names.
     Refused(String),
     /// Ended in any other error.
@@ -29,32 +31,29 @@ pub enum Verdict {
     Wrong(String),
 }
 
-pub fn run_file(device: &Device, path: &Path) -> Verdict {
-    run_tests(device, path).unwrap_or_else(|error| judge(&error, "build"))
+/// The name and verdict of each of the file's tests.
+pub fn run_file(device: &Device, path: &Path) -> Vec<(String, Verdict)> {
+    let Header { config, tests } = Header::read(path).unwrap();
+    let module = source(path, &config).and_then(|source| Ok(device.load(source)?));
+    let run = |test: &Section| match (config.get("device_regex"), &module) {
+        (Some(pattern), _) => Verdict::Excluded(format!("only for devices named {pattern}")),
+        (_, Err(error)) => judge(error),
+        (_, Ok(module)) => run_test(device, module, test).unwrap_or_else(|error| judge(&error)),
+    };
+    tests.iter().map(|test| (test.get("name").unwrap_or_default().into(), run(test))).collect()
 }
 
-fn judge(error: &anyhow::Error, stage: &str) -> Verdict {
+fn judge(error: &anyhow::Error) -> Verdict {
     match error.downcast_ref::<anywarp::Error>().map(anywarp::Error::kind) {
         Some(ErrorKind::Unsupported | ErrorKind::InvalidLaunch) => {
             let message = error.to_string();
             let reason = message.split_once("error: ").map_or(message.as_str(), |(_, rest)| rest);
-            Verdict::Refused(reason.lines().next().unwrap_or_default().into())
+            let reason = reason.lines().next().unwrap_or_default().to_owned();
+            let needs_images = ["image", "sampler"].iter().any(|it| reason.contains(it));
+            if needs_images { Verdict::Excluded(reason) } else { Verdict::Refused(reason) }
         }
-        _ => Verdict::Failed(format!("{stage}: {error:#}")),
+        _ => Verdict::Failed(format!("{error:#}")),
     }
-}
-
-fn run_tests(device: &Device, path: &Path) -> Result<Verdict> {
-    let Header { config, tests } = Header::read(path)?;
-    if let Some(pattern) = config.get("device_regex") {
-        return Ok(Verdict::Refused(format!("the file is only for devices named {pattern}")));
-    }
-    let module = device.load(source(path, &config)?)?;
-    let verdicts = tests.iter().map(|test| {
-        let name = test.get("name").unwrap_or_default();
-        run_test(device, &module, test, name).unwrap_or_else(|error| judge(&error, name))
-    });
-    verdicts.max().context("the file has no tests")
 }
 
 fn source(path: &Path, config: &Section) -> Result<Source> {
@@ -62,24 +61,10 @@ fn source(path: &Path, config: &Section) -> Result<Source> {
     let mut source = Source::file_as(named.as_deref().unwrap_or(path), Language::OpenCl)?;
     let version: u32 = config.get("clc_version_min").unwrap_or("10").parse()?;
     source = source.standard(if version <= 12 { "CL1.2" } else { "CL3.0" });
-    let mut options = config.get("build_options").unwrap_or_default().split_whitespace();
-    while let Some(option) = options.next() {
-        let define = match option.strip_prefix("-D") {
-            Some("") => options.next().context("-D has no value")?,
-            Some(define) => define,
-            None if option == MAY_FLUSH => continue,
-            None => bail!("unknown build option {option}"),
-        };
-        let (name, value) = define.split_once('=').unwrap_or((define, "1"));
-        source = source.define(name, value);
-    }
-    Ok(source)
+    Ok(source.option_line(config.get("build_options").unwrap_or_default()))
 }
 
-fn run_test(device: &Device, module: &Module, test: &Section, name: &str) -> Result<Verdict> {
-    if test.get("global_offset").is_some_and(|it| it.split_whitespace().any(|at| at != "0")) {
-        return Ok(Verdict::Refused("a launch has no global offset".into()));
-    }
+fn run_test(device: &Device, module: &Module, test: &Section) -> Result<Verdict> {
     let kernel = module.kernel(test.get("kernel_name").context("no kernel_name")?)?;
     let launch = launch(test, kernel.signature())?;
     // Before the arguments are read, so that it is anywarp that refuses images and samplers.
@@ -126,7 +111,7 @@ fn run_test(device: &Device, module: &Module, test: &Section, name: &str) -> Res
                     "it relies on {MAY_FLUSH}, and subnormals are always kept"
                 ))
             }
-            Some(difference) => Verdict::Wrong(format!("{name}: {difference}")),
+            Some(difference) => Verdict::Wrong(difference),
         });
     }
     Ok(verdict)
@@ -160,7 +145,14 @@ fn launch(test: &Section, kernel: &Signature) -> Result<Launch> {
     let pairs = || items.iter().zip(&block);
     ensure!(pairs().all(|(n, size)| n.checked_rem(*size) == Some(0)), "uneven local_size");
     let grid: Vec<u32> = pairs().map(|(n, size)| n / size).collect();
-    Ok(Launch::new(Extent::try_from(&grid[..])?, Extent::try_from(&block[..])?))
+    let mut offset = [0; 3];
+    for (axis, start) in
+        sizes(test.get("global_offset").unwrap_or_default())?.into_iter().enumerate()
+    {
+        offset[axis] = start.into();
+    }
+    Ok(Launch::new(Extent::try_from(&grid[..])?, Extent::try_from(&block[..])?)
+        .global_offset(offset))
 }
 
 /// The largest block that divides the work, filling x first.

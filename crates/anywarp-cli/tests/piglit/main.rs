@@ -1,6 +1,6 @@
 //! Kernels that we did not write: the OpenCL C programs of piglit, Mesa's test suite.
 //!
-//! Each file passes, is refused with a reason, fails or is wrong. None may fail or be wrong, and no
+//! Each subtest passes, is refused with a reason, fails or is wrong. None may fail or be wrong, and no
 //! fewer may pass than do today. `PIGLIT_ONLY=TEXT` runs just the files whose path holds `TEXT`.
 
 #![cfg(test)]
@@ -24,7 +24,7 @@ use execute::Verdict;
 
 #[test]
 fn programs() {
-    check("tests/cl/program/execute", 201, 192);
+    check("tests/cl/program/execute", 201, 1283);
 }
 
 #[test]
@@ -42,12 +42,16 @@ fn check(directory: &str, total: usize, least_passes: usize) {
     let verdicts = run_all(&files);
     let count = |is: fn(&Verdict) -> bool| verdicts.iter().filter(|verdict| is(verdict)).count();
     let passed = count(|verdict| *verdict == Verdict::Passed);
+    let excluded = count(|verdict| matches!(verdict, Verdict::Excluded(_)));
     let refused = count(|verdict| matches!(verdict, Verdict::Refused(_)));
     let failed = count(|verdict| matches!(verdict, Verdict::Failed(_)));
     let wrong = count(|verdict| matches!(verdict, Verdict::Wrong(_)));
-    println!("{directory}: {passed} passed, {refused} refused, {failed} failed, {wrong} wrong");
-    assert_eq!((failed, wrong), (0, 0), "some files failed or were wrong");
-    assert!(only.is_some() || passed >= least_passes, "{least_passes} files used to pass");
+    println!(
+        "{directory}: subtests: {passed} pass, {excluded} need images or AMD, {refused} are refused, \
+         {failed} fail, {wrong} are wrong"
+    );
+    assert_eq!((failed, wrong), (0, 0), "some subtests failed or were wrong");
+    assert!(only.is_some() || passed >= least_passes, "{least_passes} subtests used to pass");
 }
 
 /// Compiling is nearly all of the work, so each core gets a device with a compiler of its own.
@@ -60,14 +64,12 @@ fn run_all(files: &[PathBuf]) -> Vec<Verdict> {
         let mut verdicts = Vec::new();
         while let Some(file) = files.get(next.fetch_add(1, Ordering::Relaxed)) {
             let name = file.strip_prefix(corpus::root()).unwrap().display();
-            let verdict = execute::run_file(&device, file);
-            match &verdict {
-                Verdict::Passed => println!("passed   {name}"),
-                Verdict::Refused(reason) => println!("refused  {name}: {reason}"),
-                Verdict::Failed(error) => println!("FAILED   {name}: {error}"),
-                Verdict::Wrong(difference) => println!("WRONG    {name}: {difference}"),
+            for (test, verdict) in execute::run_file(&device, file) {
+                if verdict != Verdict::Passed {
+                    println!("{name}: {test}: {verdict:?}");
+                }
+                verdicts.push(verdict);
             }
-            verdicts.push(verdict);
         }
         verdicts
     };

@@ -75,6 +75,16 @@ impl Command {
         is_open.then(|| [&self.arguments[..], &[c"-cl-std=CL1.2".into()]].concat())
     }
 
+    /// The same command for a CUDA or HIP file with host code. As nvcc and hipcc do, it includes the
+    /// runtime's header.
+    pub fn lenient(&self, job: &UnitJob) -> Result<Vec<CString>, CompileError> {
+        let mut command = Self { arguments: self.arguments.clone(), ..Self::default() };
+        command.push_words(&["-ferror-limit 0 -fno-spell-checking -Wno-invalid-constexpr"])?;
+        let is_hip = job.language == Language::Hip;
+        command.include(if is_hip { "hip/hip_runtime.h" } else { "cuda_runtime.h" })?;
+        Ok(command.arguments)
+    }
+
     fn push(&mut self, argument: impl AsRef<[u8]>) -> Result<(), CompileError> {
         let has_nul = |_| CompileError::invalid(None, "a compiler option holds a NUL byte");
         self.arguments.push(CString::new(argument.as_ref()).map_err(has_nul)?);

@@ -9,7 +9,7 @@ use std::fs::{self, File};
 use std::io::{self, Read};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use anywarp_core::portable::HEADER_DIRECTORY;
 use anywarp_core::{
@@ -45,6 +45,8 @@ pub(super) struct Files<'a> {
     working_directory: &'a Path,
     source_path: PathBuf,
     source: &'a [u8],
+    /// Text that clang sees after the source.
+    pub epilogue: String,
     generated_headers: &'a [String],
     /// The parts of our headers that clang sees, if not all.
     selection: Option<Selection>,
@@ -60,6 +62,7 @@ impl<'a> Files<'a> {
             working_directory,
             source_path: Path::new(".").join(source_path),
             source: &job.source,
+            epilogue: String::new(),
             generated_headers,
             selection: None,
             seen: BTreeMap::new(),
@@ -67,34 +70,31 @@ impl<'a> Files<'a> {
         }
     }
 
-    /// From now on, leaves out of our headers what the program at `path` never names.
-    pub fn select_named_parts(&mut self, arguments: &[CString], path: &[u8]) {
+    /// From now on, leaves out of our headers what the program at `path` never names, if that is known.
+    pub fn select_named_parts(&mut self, arguments: &[CString], path: &[u8]) -> bool {
         self.selection = Some(Selection::reachable_from([]));
         let names = shim::list_names(arguments, path, &mut |at| self.look_up(at));
         self.selection = names.map(|it| Selection::reachable_from(it.split(|&byte| byte == b' ')));
+        self.selection.is_some()
     }
 
-    /// Runs `compile`, and if it fails with parts of our headers left out, runs it with all. Its
-    /// messages may then suggest any name.
-    pub fn compile<T, R>(
-        &mut self,
-        mut compile: impl FnMut(&mut dyn FnMut(&[u8]) -> Entry) -> (Option<T>, R),
-    ) -> (Option<T>, R) {
-        match compile(&mut |at| self.look_up(at)) {
-            (None, _) if self.selection.take().is_some() => compile(&mut |at| self.look_up(at)),
-            result => result,
-        }
+    pub fn select_all(&mut self) {
+        self.selection = None;
     }
 
     pub fn look_up(&mut self, path: &[u8]) -> Entry {
         // This makes `a` and `./a` equal, and leaves an absolute path as it is.
         let path = Path::new(".").join(OsStr::from_bytes(path));
         if let Ok(name) = path.strip_prefix(HEADER_DIRECTORY) {
-            return name.to_str().and_then(|name| self.embedded(name)).unwrap_or(Entry::Absent);
+            let name = without_parents(name);
+            return name.and_then(|name| self.embedded(name.to_str()?)).unwrap_or(Entry::Absent);
         }
         // The source need not be on disk, and so neither need the directories above it.
         match self.source_path.ancestors().position(|ancestor| ancestor == path) {
-            Some(0) => Entry::File(Device::Source.identity(0), self.source.to_vec()),
+            Some(0) => Entry::File(
+                Device::Source.identity(0),
+                [self.source, self.epilogue.as_bytes()].concat(),
+            ),
             Some(height) => Entry::Directory(Device::SourceAncestor.identity(height)),
             // clang always looks at this, which is no reason for a unit to depend on it.
             None if path == Path::new(".") => {
@@ -152,6 +152,14 @@ impl<'a> Files<'a> {
         };
         Ok(Manifest { dependencies: self.seen.into_iter().enumerate().map(dependency).collect() })
     }
+}
+
+/// Our headers have no links, so `..` can be resolved by name. `None` if it leads out of them.
+fn without_parents(path: &Path) -> Option<PathBuf> {
+    path.components().try_fold(PathBuf::new(), |mut so_far, part| match part {
+        Component::ParentDir => so_far.pop().then_some(so_far),
+        _ => Some(so_far.join(part)),
+    })
 }
 
 fn read_entry(path: &Path) -> Result<Entry, CompileError> {

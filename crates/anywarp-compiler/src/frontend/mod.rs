@@ -1,23 +1,27 @@
 //! Front ends: a job's source to LLVM IR in that source's own dialect.
 
 mod arguments;
+mod expressions;
 mod files;
 mod headers;
-mod hints;
 mod llvm_ir;
 mod opencl;
+mod outline;
 mod report;
+mod salvage;
 
 use std::ffi::{CString, OsStr};
 use std::os::unix::ffi::OsStrExt;
 
 use anywarp_core::{
-    CompileError, Diagnostic, Domain, HostFunction, Language, Location, Manifest, UnitJob, limits,
+    Alias, CompileError, Diagnostic, Domain, HostFunction, Language, Location, Manifest, UnitJob,
+    limits,
 };
 use anywarp_llvm::{Context, Module};
 
+use crate::library;
 use crate::object::Variable;
-use crate::{library, shim};
+use crate::shim::{self, Edit};
 pub(crate) use report::{KernelSource, ParameterSource};
 
 /// What a front end hands to the importer.
@@ -29,7 +33,14 @@ pub(crate) struct Parsed<'c> {
     pub kernels: Vec<KernelSource>,
     pub variables: Vec<Variable>,
     pub functions: Vec<HostFunction>,
+    pub aliases: Vec<Alias>,
     pub warnings: Vec<Diagnostic>,
+}
+
+/// One run of clang. It has a module unless there was an error.
+struct Run<'c> {
+    module: Option<Module<'c>>,
+    report: report::Report,
 }
 
 /// `is_linked` says whether the file may share symbols with others.
@@ -47,40 +58,63 @@ pub(crate) fn parse<'c>(
     let file = Location { file: path.to_string_lossy().into_owned(), line: 0, column: 0 };
     check_source(&job.source, &file)?;
     check_kind(job, &file)?;
+    let expressions = expressions::text_for(job)?;
     if job.language == Language::LlvmIr {
         let module = llvm_ir::parse(context, &job.source, &file)?;
-        let (kernels, variables, functions, warnings) = Default::default();
-        let parsed = Parsed { module, file, kernels, variables, functions, warnings };
+        let (kernels, variables, functions, aliases, warnings) = Default::default();
+        let parsed = Parsed { module, file, kernels, variables, functions, aliases, warnings };
         return Ok((parsed, Manifest::default()));
     }
 
     let command = arguments::command_for(job, is_linked)?;
     let mut files = files::Files::new(job, path, &command.generated_headers);
-    if matches!(job.language, Language::Cuda | Language::Hip) {
-        files.select_named_parts(&command.arguments, path.as_bytes());
-    }
-    let mut run = |arguments: &[CString]| {
-        files.compile(|look_up| shim::run_clang(context, arguments, path.as_bytes(), look_up))
-    };
-    let (mut module, mut report) = run(&command.arguments);
-    if module.is_none()
-        && let Some(arguments) = command.older_opencl(job)
-        && let older @ (Some(_), _) = run(&arguments)
-    {
-        (module, report) = older;
-    }
+    files.epilogue = expressions;
+    let run = compile(context, job, &command, path, &mut files);
     let manifest = files.into_manifest()?;
-    let (report::Report { kernels, variables, functions, .. }, mut warnings) =
-        report::read(&report)?;
-    if matches!(job.language, Language::Cuda | Language::Hip) {
-        hints::explain_host_code(&mut warnings);
-    }
-    match module {
-        Some(module) => {
-            Ok((Parsed { module, file, kernels, variables, functions, warnings }, manifest))
+    let Run { module, mut report } = run?;
+    let warnings = report.messages.drain(..).map(|(message, _)| message).collect();
+    let Some(module) = module else { return Err(report::failure(warnings)) };
+    let aliases = expressions::aliases(job, &report)?;
+    let report::Report { kernels, variables, functions, .. } = report;
+    Ok((Parsed { module, file, kernels, variables, functions, aliases, warnings }, manifest))
+}
+
+fn compile<'c>(
+    context: &'c Context,
+    job: &UnitJob,
+    command: &arguments::Command,
+    path: &OsStr,
+    files: &mut files::Files<'_>,
+) -> Result<Run<'c>, CompileError> {
+    let run = |files: &mut files::Files<'_>, arguments: &[CString], edits: Option<&[Edit]>| {
+        let look_up = &mut |at: &[u8]| files.look_up(at);
+        let (module, json) = shim::run_clang(context, arguments, path.as_bytes(), edits, look_up);
+        let report = serde_json::from_slice(&json).map_err(CompileError::internal)?;
+        Ok::<_, CompileError>(Run { module, report })
+    };
+    let is_cpp_for_device = matches!(job.language, Language::Cuda | Language::Hip);
+    if is_cpp_for_device && files.select_named_parts(&command.arguments, path.as_bytes()) {
+        let quick = run(files, &command.arguments, None)?;
+        if quick.module.is_some() {
+            return Ok(quick);
         }
-        None => Err(report::failure(warnings)),
     }
+    // With all of our headers, messages may suggest any name.
+    files.select_all();
+    let strict = run(files, &command.arguments, None)?;
+    let second = if strict.module.is_some() {
+        None
+    } else if is_cpp_for_device {
+        let (arguments, expressions) = (command.lenient(job)?, files.epilogue.clone());
+        salvage::compile(|edits, instances| {
+            files.epilogue = [&expressions, instances].concat();
+            run(files, &arguments, Some(edits))
+        })?
+    } else {
+        let older = command.older_opencl(job).map(|it| run(files, &it, None)).transpose()?;
+        older.filter(|older| older.module.is_some())
+    };
+    Ok(second.unwrap_or(strict))
 }
 
 fn check_kind(job: &UnitJob, file: &Location) -> Result<(), CompileError> {

@@ -4,9 +4,12 @@ use anywarp_core::portable::HEADER_DIRECTORY;
 use anywarp_core::{
     CompileError, CompileErrorKind, Diagnostic, HostFunction, Location, Severity, Type,
 };
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer};
 
 use crate::object::Variable;
+
+/// clang's limit, and its message about that.
+const MOST_ERRORS: usize = 21;
 
 #[derive(Debug, Deserialize)]
 pub(crate) struct KernelSource {
@@ -28,16 +31,33 @@ pub(crate) struct ParameterSource {
 
 #[derive(Deserialize)]
 pub(super) struct Report {
-    messages: Vec<Message>,
+    /// Each with the number of the program's token that it is about, after a lenient run.
+    #[serde(deserialize_with = "join_notes")]
+    pub messages: Vec<(Diagnostic, Option<usize>)>,
     pub kernels: Vec<KernelSource>,
     pub variables: Vec<Variable>,
     pub functions: Vec<HostFunction>,
+    /// The symbol for each name expression.
+    pub named: Vec<Option<String>>,
+    /// The instances of kernel templates that the program uses, even if it has errors.
+    pub instances: Vec<String>,
+    /// After a lenient run, the program's tokens, each followed by a space. A literal is `0`, and a
+    /// pragma is `#`.
+    pub tokens: String,
+    pub missing_headers: Vec<MissingHeader>,
+}
+
+#[derive(Deserialize)]
+pub(super) struct MissingHeader {
+    pub name: String,
+    pub location: Option<Location>,
 }
 
 #[derive(Deserialize)]
 struct Message {
     level: Level,
     location: Option<Location>,
+    token: Option<usize>,
     headline: String,
     /// The excerpt and what goes with it. A note's detail starts with its own headline.
     detail: String,
@@ -50,25 +70,27 @@ enum Level {
     Error,
 }
 
-pub(super) fn read(json: &[u8]) -> Result<(Report, Vec<Diagnostic>), CompileError> {
-    let mut report: Report = serde_json::from_slice(json).map_err(CompileError::internal)?;
-    let mut diagnostics = Vec::new();
-    for message in std::mem::take(&mut report.messages) {
+fn join_notes<'de, D: Deserializer<'de>>(
+    from: D,
+) -> Result<Vec<(Diagnostic, Option<usize>)>, D::Error> {
+    let mut joined: Vec<(Diagnostic, Option<usize>)> = Vec::new();
+    for message in Vec::<Message>::deserialize(from)? {
         let severity = match message.level {
             Level::Warning => Severity::Warning,
             Level::Error => Severity::Error,
             Level::Note => {
-                if let Some(diagnostic) = diagnostics.last_mut() {
+                if let Some((diagnostic, token)) = joined.last_mut() {
+                    *token = token.or(message.token);
                     add_note(diagnostic, message);
                 }
                 continue;
             }
         };
-        let Message { location, headline, detail, .. } = message;
+        let Message { location, token, headline, detail, .. } = message;
         let message = headline.replace('\n', " ");
-        diagnostics.push(Diagnostic { severity, location, message, detail });
+        joined.push((Diagnostic { severity, location, message, detail }, token));
     }
-    Ok((report, diagnostics))
+    Ok(joined)
 }
 
 fn add_note(diagnostic: &mut Diagnostic, note: Message) {
@@ -86,7 +108,11 @@ fn add_note(diagnostic: &mut Diagnostic, note: Message) {
 }
 
 /// The error for a run that gave no module.
-pub(super) fn failure(diagnostics: Vec<Diagnostic>) -> CompileError {
+pub(super) fn failure(mut diagnostics: Vec<Diagnostic>) -> CompileError {
+    // A lenient run has no limit of its own.
+    let errors = diagnostics.iter().enumerate().filter(|(_, it)| it.severity == Severity::Error);
+    let end = errors.map(|(at, _)| at).nth(MOST_ERRORS);
+    diagnostics.truncate(end.unwrap_or(diagnostics.len()));
     match diagnostics.iter().any(|diagnostic| diagnostic.severity == Severity::Error) {
         true => CompileError { kind: CompileErrorKind::Invalid, diagnostics },
         false => CompileError::internal("clang failed without a message"),

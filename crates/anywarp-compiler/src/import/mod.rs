@@ -42,8 +42,8 @@ use crate::frontend::Parsed;
 use crate::object::{Interface, Object};
 
 pub(crate) fn import(parsed: Parsed<'_>, language: Language) -> Result<Object<'_>, CompileError> {
-    let Parsed { mut module, file, kernels, variables, .. } = parsed;
-    let mut interface = Interface { file: file.file, variables, ..Interface::default() };
+    let Parsed { mut module, file, kernels, variables, aliases, .. } = parsed;
+    let mut interface = Interface { file: file.file, variables, aliases, ..Interface::default() };
     constructors::refuse_sections(&module)?;
     if language == Language::LlvmIr {
         module = dialect::translate(module)?;
@@ -54,6 +54,7 @@ pub(crate) fn import(parsed: Parsed<'_>, language: Language) -> Result<Object<'_
         arithmetic::refuse_folded_integers(&module);
         scopes::narrow_in_headers(&module);
     }
+    refusal::explain_errors(&module);
     constructors::take_lists(&module, &mut interface)?;
     linkage::resolve_symbols(&module)?;
     builtins::check_declarations(&module, language)?;
@@ -118,8 +119,9 @@ pub(crate) fn close(
     refusal::explain_vendor_calls(module);
     module.verify().map_err(CompileError::internal)?;
 
-    let (bitcode, kernels) = (module.to_bitcode(), interface.kernels);
-    let mut unit = Unit { bitcode, kernels, constructor, destructor, state, ..Unit::default() };
+    let (bitcode, Interface { kernels, aliases, .. }) = (module.to_bitcode(), interface);
+    let mut unit =
+        Unit { bitcode, kernels, aliases, constructor, destructor, state, ..Unit::default() };
     let users = runtime_calls::library_users(module);
     let entries =
         (0..).map_while(|index| Some((index, module.function(&unit.entry(index)?.symbol)?)));

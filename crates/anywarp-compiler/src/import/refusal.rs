@@ -48,6 +48,16 @@ pub(super) fn function<'c>(module: &Module<'c>, function: Value<'c>, message: &s
     builder.insert(call);
 }
 
+/// Refuses the kernels that reach a declaration with GNU's `error` attribute.
+pub(super) fn explain_errors(module: &Module<'_>) {
+    for declaration in declarations(module) {
+        let error = declaration.attribute(AttributePlace::Function, "dontcall-error");
+        if let Some((_, message)) = error.and_then(|it| it.as_string()) {
+            explain(module, declaration, &message);
+        }
+    }
+}
+
 /// Says why the functions that other compilers call for some features are undefined.
 pub(super) fn explain_vendor_calls(module: &Module<'_>) {
     for declaration in declarations(module) {

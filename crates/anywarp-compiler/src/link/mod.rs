@@ -164,6 +164,7 @@ fn merge(own: Interface, libraries: Vec<Interface>) -> Interface {
         kernels: distinct(all().flat_map(|it| &it.kernels), |it| &it.symbol),
         variables: distinct(all().flat_map(|it| &it.variables), |it| &it.symbol),
         functions: distinct(all().flat_map(|it| &it.functions), |it| &it.symbol),
+        aliases: distinct(all().flat_map(|it| &it.aliases), |it| &it.name),
         constructors: in_load_order().flat_map(|it| &it.constructors).cloned().collect(),
         destructors: in_load_order().flat_map(|it| &it.destructors).cloned().collect(),
     }

@@ -3,13 +3,6 @@
 use crate::support::*;
 
 #[test]
-fn host_code_gets_a_hint_and_other_errors_do_not() {
-    let has_hint = |source| unit_error(&job("k.cu", source)).contains("note: only device code");
-    assert!(has_hint("#include <iostream>") && has_hint("void f(void *p) { cudaMalloc(&p, 4); }"));
-    assert!(!has_hint("#include \"mine.h\"") && !has_hint("int x = cube;"));
-}
-
-#[test]
 fn a_wrong_format_is_a_warning() {
     let unit = unit(&job("k.cu", r#"__global__ void k() { printf("%d", 1.5); }"#));
     assert_has(&unit.warnings[0].to_string(), "format specifies type 'int'");

@@ -39,6 +39,8 @@ __device__ __attribute__((noreturn)) void __trap() __asm__("anywarp.trap");
 
 #include "atomics.h"
 #include "math.h"
+#include "rare_math.h"
+#include "refused.h"
 #include "target.h"
 
 #include "packed_integers.h"

@@ -172,6 +172,17 @@ template <class A> __AW_INLINE __anywarp::for_numbers<double, A> ldexp(A x, int 
 __AW_INLINE float nanf(const char *) { return __builtin_nanf(""); }
 __AW_INLINE double nan(const char *) { return __builtin_nan(""); }
 __AW_INLINE float fdividef(float x, float y) { return x / y; }
+__AW_INLINE double fdivide(double x, double y) { return x / y; }
+template <class = void> __AW_INLINE float powif(float x, int n) { return pow(x, n); }
+template <class = void> __AW_INLINE double powi(double x, int n) { return pow(x, n); }
+
+#define __AW_CLASSES(T, f)                                                                         \
+  __AW_INLINE int __finite##f(T x) { return isfinite(x); }                                         \
+  __AW_INLINE int __isinf##f(T x) { return isinf(x); }                                             \
+  __AW_INLINE int __isnan##f(T x) { return isnan(x); }                                             \
+  __AW_INLINE int __signbit##f(T x) { return signbit(x); }
+__AW_CLASSES(float, f)
+__AW_CLASSES(double, )
 
 #define __AW_MIN_MAX(prefix, result, A, B)                                                         \
   __AW_INLINE result prefix##min(A x, B y) {                                                       \
@@ -303,6 +314,18 @@ __AW_INLINE int __ffs(int x) { return __builtin_ffs(x); }
 __AW_INLINE int __ffsll(long long x) { return __builtin_ffsll(x); }
 __AW_INLINE unsigned __brev(unsigned x) { return __builtin_bitreverse32(x); }
 __AW_INLINE unsigned long long __brevll(unsigned long long x) { return __builtin_bitreverse64(x); }
+__AW_INLINE unsigned short __nv_bswap16(unsigned short x) { return __builtin_bswap16(x); }
+__AW_INLINE unsigned __nv_bswap32(unsigned x) { return __builtin_bswap32(x); }
+__AW_INLINE unsigned long long __nv_bswap64(unsigned long long x) { return __builtin_bswap64(x); }
+__AW_INLINE unsigned __fns(unsigned mask, unsigned base, int offset) {
+  if (offset == 0)
+    return base < 32 && (mask >> base & 1) ? base : ~0u;
+  int step = offset > 0 ? 1 : -1;
+  for (unsigned at = base; at < 32; at += step)
+    if ((mask >> at & 1) && (offset -= step) == 0)
+      return at;
+  return ~0u;
+}
 __AW_INLINE int __mulhi(int x, int y) { return (int)((long long)x * y >> 32); }
 __AW_INLINE unsigned __umulhi(unsigned x, unsigned y) {
   return (unsigned)((unsigned long long)x * y >> 32);
@@ -348,6 +371,7 @@ __AW_INLINE unsigned __funnelshift_rc(unsigned low, unsigned high, unsigned shif
 }
 
 #undef __AW_BIT_CAST
+#undef __AW_CLASSES
 #undef __AW_COMPARISON
 #undef __AW_COMPOSED
 #undef __AW_DIRECTED

@@ -6,3 +6,11 @@
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
+
+// Host code is never run. These let the functions that launch kernels instantiate them.
+typedef struct ihipStream_t *hipStream_t;
+typedef struct ihipEvent_t *hipEvent_t;
+typedef enum hipError_t { hipSuccess } hipError_t;
+#define HIP_KERNEL_NAME(...) __VA_ARGS__
+#define hipLaunchKernelGGL(kernel, grid, block, shared_bytes, stream, ...)                         \
+  kernel<<<grid, block, shared_bytes, stream>>>(__VA_ARGS__)

@@ -52,8 +52,10 @@ objects! {
         runtime_users: Vec<u32>,
         state: StateLayout,
         functions: Vec<HostFunction>,
+        aliases: Vec<Alias>,
         warnings: Vec<Diagnostic>,
     }
+    Alias = core::Alias { name: String, symbol: String }
     Signature = core::Signature {
         name: String,
         symbol: String,

@@ -8,7 +8,7 @@ use anywarp_core::{Domain, Facts, Unit};
 use super::{Build, Code, Contents, PRODUCER, abi_version, math_library};
 use crate::{
     Compiled, Compiler, Diagnostic, Error, ErrorKind, Extent, Launch, Program, Result, Source,
-    Target, lifecycle, lookup,
+    Target, lifecycle,
 };
 
 /// What [`Compiler::bundle`] puts into a bundle.
@@ -65,7 +65,7 @@ impl BundleOptions {
         let kernels = program.kernels();
         let chosen: Vec<usize> = match self.kernels.as_slice() {
             [] => (0..kernels.len()).collect(),
-            names => names.iter().map(|name| lookup::find(kernels, name)).collect::<Result<_>>()?,
+            names => names.iter().map(|name| program.kernel_index(name)).collect::<Result<_>>()?,
         };
         let mut jobs: Vec<_> = chosen.iter().map(|&at| (vec![at as u32], None)).collect();
         for &block in &self.blocks {

@@ -4,7 +4,7 @@ use anywarp_core::Facts;
 
 use super::actual::Piece;
 use crate::{
-    Argument, Compiled, Diagnostic, Emit, Extent, Launch, Program, Result, Target, lookup, packing,
+    Argument, Compiled, Diagnostic, Emit, Extent, Launch, Program, Result, Target, packing,
 };
 
 /// What the code from [`Program::compile_variant`] takes for granted. Whoever launches that code
@@ -49,7 +49,7 @@ impl Program {
     ) -> Result<Compiled> {
         let target = target.resolve(self.compiler().host_level())?;
         let program = self.for_target(Some(target))?;
-        let (index, unit) = (lookup::find(program.kernels(), kernel)?, program.unit());
+        let (index, unit) = (program.kernel_index(kernel)?, program.unit());
         let shape = |block| Launch::new(1, block).shape(&program.kernels()[index]);
         let block = assumptions.block.map(shape).transpose()?.map(|shape| shape.block);
 

@@ -14,9 +14,9 @@ __global__ void sides(int *out)
 {
     int i = threadIdx.x;
     if (i % 2)
-        out[i] = __shfl_xor_sync(~0u, i, 1); // warning: do not wait for each other
+        out[i] = __shfl_xor_sync(~0u, i, 1); // warning: lanes take turns
     else
-        out[i] = -__shfl_xor_sync(~0u, i * i, 3); // warning: do not wait for each other
+        out[i] = -__shfl_xor_sync(~0u, i * i, 3); // warning: lanes take turns
 }
 
 __global__ void quiet(int *out)
