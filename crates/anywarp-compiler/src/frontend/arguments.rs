@@ -3,7 +3,7 @@
 //! Device code is compiled for nvptx64, so that all share one ABI and one address-space map.
 //! CUDA is compiled in clang's HIP mode, because only that mode allows device constructors.
 
-use std::ffi::CString;
+use std::ffi::{CStr, CString};
 use std::os::unix::ffi::OsStrExt;
 
 use anywarp_core::portable::HEADER_DIRECTORY;
@@ -68,20 +68,28 @@ pub(super) struct Command {
 }
 
 impl Command {
-    /// The same command for OpenCL C 1.2, if `job` is OpenCL C and names no standard. That version
-    /// does not reserve `pipe`, and its unqualified pointers are private.
-    pub fn older_opencl(&self, job: &UnitJob) -> Option<Vec<CString>> {
-        let is_open = job.language == Language::OpenCl && job.options.standard.is_none();
-        is_open.then(|| [&self.arguments[..], &[c"-cl-std=CL1.2".into()]].concat())
+    /// The commands to try in turn if this one fails for OpenCL C.
+    pub fn for_other_opencl(&self, job: &UnitJob) -> Vec<Vec<CString>> {
+        // Version 1.2 does not reserve `pipe`, and its unqualified pointers are private.
+        let older = job.options.standard.is_none().then_some(c"-cl-std=CL1.2");
+        // clang declares some functions of images only while their extension has its macro.
+        let shown = Some(c"-D__ANYWARP_SHOW_REFUSED");
+        let extras = [vec![older], vec![shown], vec![older, shown]].into_iter();
+        let command = |extra: Vec<Option<&CStr>>| {
+            let extra: Option<Vec<_>> = extra.into_iter().map(|it| it.map(CString::from)).collect();
+            Some([self.arguments.clone(), extra?].concat())
+        };
+        extras.filter_map(command).collect()
     }
 
     /// The same command for a CUDA or HIP file with host code. As nvcc and hipcc do, it includes the
-    /// runtime's header.
+    /// runtime's header, and what programs count on that to bring in.
     pub fn lenient(&self, job: &UnitJob) -> Result<Vec<CString>, CompileError> {
         let mut command = Self { arguments: self.arguments.clone(), ..Self::default() };
         command.push_words(&["-ferror-limit 0 -fno-spell-checking -Wno-invalid-constexpr"])?;
         let is_hip = job.language == Language::Hip;
         command.include(if is_hip { "hip/hip_runtime.h" } else { "cuda_runtime.h" })?;
+        ["stdint.h", "limits", "utility"].into_iter().try_for_each(|it| command.include(it))?;
         Ok(command.arguments)
     }
 

@@ -110,9 +110,11 @@ fn compile<'c>(
             files.epilogue = [&expressions, instances].concat();
             run(files, &arguments, Some(edits))
         })?
+    } else if job.language == Language::OpenCl {
+        let mut runs = command.for_other_opencl(job).into_iter().map(|it| run(files, &it, None));
+        runs.find(|run| !matches!(run, Ok(Run { module: None, .. }))).transpose()?
     } else {
-        let older = command.older_opencl(job).map(|it| run(files, &it, None)).transpose()?;
-        older.filter(|older| older.module.is_some())
+        None
     };
     Ok(second.unwrap_or(strict))
 }

@@ -7,7 +7,9 @@ use cpp_demangle::{DemangleOptions, Symbol};
 
 /// The qualified name, without parameters. A name that is not mangled is returned as it is.
 pub(crate) fn source_name(global: Value<'_>) -> String {
-    demangle(global, DemangleOptions::new().no_params().no_return_type())
+    let name = demangle(global, DemangleOptions::new().no_params().no_return_type());
+    // Numba's tags are long, and say only how the function was compiled.
+    name.split_once("[abi:").filter(|_| name.ends_with(']')).map_or(&*name, |it| it.0).into()
 }
 
 /// The qualified name with a C++ function's parameters.

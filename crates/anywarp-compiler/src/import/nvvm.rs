@@ -2,6 +2,7 @@
 
 mod arithmetic;
 mod instructions;
+mod libnvvm;
 mod threads;
 
 use anywarp_core::limits::WARP_LANES;
@@ -58,6 +59,7 @@ pub(crate) fn answer_reflection(module: &Module<'_>, target: Option<NvidiaTarget
 
 pub(super) fn translate(module: &Module<'_>) {
     answer_reflection(module, None);
+    libnvvm::respell(module);
     super::ptx::translate(module);
     for function in declarations(module).filter(|function| function.is_intrinsic()) {
         let symbol = function.name();

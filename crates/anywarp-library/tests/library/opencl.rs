@@ -12,7 +12,11 @@ const EXTENSIONS: &str = "-cl-ext=-all,+cl_khr_fp16,+cl_khr_fp64,+__opencl_c_fp6
     +cl_khr_local_int32_base_atomics,+cl_khr_local_int32_extended_atomics,\
     +cl_khr_int64_base_atomics,+cl_khr_int64_extended_atomics,+__opencl_c_generic_address_space,\
     +__opencl_c_atomic_order_acq_rel,+__opencl_c_atomic_order_seq_cst,\
-    +__opencl_c_atomic_scope_device";
+    +__opencl_c_atomic_scope_device,+cl_khr_subgroups,+__opencl_c_subgroups,\
+    +__opencl_c_work_group_collective_functions,+cl_khr_subgroup_extended_types,\
+    +cl_khr_subgroup_non_uniform_vote,+cl_khr_subgroup_ballot,+cl_khr_subgroup_shuffle,\
+    +cl_khr_subgroup_non_uniform_arithmetic,+cl_khr_subgroup_shuffle_relative,\
+    +cl_khr_subgroup_clustered_reduce,+cl_khr_subgroup_rotate,+cl_khr_extended_bit_ops";
 
 fn clang(source: &str, flags: &[&str]) -> String {
     let folder = tempfile::tempdir().unwrap();
@@ -43,7 +47,7 @@ fn standard_declarations(standard: &str) -> String {
 
 #[test]
 fn every_standard_overload_is_defined() {
-    let absent = ["image", "sampler", "get_fence", "event", "ndrange", "queue", "work_group_"];
+    let absent = ["image", "sampler", "event", "ndrange", "queue"];
     for standard in ["-cl-std=CL1.2", "-cl-std=CL3.0"] {
         let context = Context::default();
         let text = standard_declarations(standard);

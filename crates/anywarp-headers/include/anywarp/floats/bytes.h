@@ -181,7 +181,7 @@ template <int _Format, clamp _Limit> struct byte_codec {
 
 #define __ANYWARP_BYTE4_FROM(how, Name, parameters, low, high)                                     \
   how __ANYWARP_ANYWHERE Name parameters                                                           \
-      : __x(__codec::encode_pair(low) | (unsigned)__codec::encode_pair(high) << 16) {}
+      : __x(__codec::encode_pair(low) | (unsigned)__codec::encode_pair(high) << 4 * sizeof(__x)) {}
 #define __ANYWARP_BYTE4_CONSTRUCTORS(...)                                                          \
   __ANYWARP_BYTE4_FROM(__VA_ARGS__, (const __half2 a, const __half2 b), a, b)                      \
   __ANYWARP_BYTE4_FROM(__VA_ARGS__, (const __ANYWARP_BFLOAT(2) a, const __ANYWARP_BFLOAT(2) b), a, \
@@ -191,6 +191,6 @@ template <int _Format, clamp _Limit> struct byte_codec {
                        make_double2(a.z, a.w))
 #define __ANYWARP_BYTE4_OPERATORS(how)                                                             \
   how __ANYWARP_ANYWHERE operator float4() const {                                                 \
-    float2 low = __codec::decode_pair(__x), high = __codec::decode_pair(__x >> 16);                \
+    float2 low = __codec::decode_pair(__x), high = __codec::decode_pair(__x >> 4 * sizeof(__x));   \
     return {low.x, low.y, high.x, high.y};                                                         \
   }
