@@ -17,7 +17,8 @@ use support::Sandbox;
 
 fn main() -> ExitCode {
     let directory = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/kernels");
-    let mut trials = Vec::new();
+    // The levels share it, so that a file is parsed once.
+    let (cache, mut trials) = (tempfile::tempdir().unwrap(), Vec::new());
     for level in cpu_levels() {
         let missing = !is_emulated(&level)
             && Device::open_with("cpu", &Options::new().cpu_level(&level)).is_err();
@@ -29,7 +30,8 @@ fn main() -> ExitCode {
                 None => String::new(),
             };
             let (name, level) = (format!("{}::{level}", file.name), level.clone());
-            let trial = Trial::test(name, move || test_file(&file, &level));
+            let cache = cache.path().join(&file.name);
+            let trial = Trial::test(name, move || test_file(&file, &level, &cache));
             trials.push(trial.with_ignored_flag(!reason.is_empty()).with_kind(reason));
         }
     }
@@ -47,7 +49,7 @@ fn is_emulated(level: &str) -> bool {
     level == "aarch64" && cfg!(target_arch = "x86_64")
 }
 
-fn test_file(file: &TestFile, level: &str) -> Result<(), Failed> {
+fn test_file(file: &TestFile, level: &str, cache: &Path) -> Result<(), Failed> {
     support::compiler();
     let sandbox = Sandbox::new();
     // Folding comes before all that depends on the level, so one level per architecture shows it.
@@ -61,7 +63,7 @@ fn test_file(file: &TestFile, level: &str) -> Result<(), Failed> {
                 true => support::cross::emulated(&sandbox),
                 false => sandbox.command(""),
             };
-            command.arg("run");
+            command.arg("run").env("ANYWARP_CACHE_DIR", cache);
             command.arg(&file.path).args(file.arguments(run)).env("ANYWARP_LOG", "info");
             command.env("ANYWARP_CPU_LEVEL", level).env("ANYWARP_SPECIALIZE", specialize);
             let outcome = support::finish(&mut command);

@@ -61,13 +61,12 @@ fn main() -> Result<()> {
 
 /// A fault in a header is left for the compiles that include it to report.
 fn preprocess(clang: &Path, (language, options): (&str, &str)) -> Result<String> {
-    let included = INCLUDED.into_iter().filter(|name| Path::new("include").join(name).exists());
     let output = Command::new(clang)
         .args("-cc1 -E -triple nvptx64-nvidia-cuda -x hip -fcuda-is-device -w".split(' '))
         .args("-nostdsysteminc -nobuiltininc -Iinclude -U__CUDA_ARCH__".split(' '))
         .args(options.split(' '))
         .args(["-include", &format!("anywarp/{language}_prelude.h")])
-        .args(included.flat_map(|name| ["-include", name]))
+        .args(INCLUDED.into_iter().flat_map(|name| ["-include", name]))
         .arg("/dev/null")
         .output()
         .map_err(|error| format!("cannot run {} (install clang-22): {error}", clang.display()))?;

@@ -6,7 +6,7 @@ mod selection;
 
 use include_dir::{Dir, DirEntry, include_dir};
 
-pub use crate::selection::{Selection, optional_names};
+pub use crate::selection::Selection;
 
 static HEADERS: Dir = include_dir!("$CARGO_MANIFEST_DIR/include");
 

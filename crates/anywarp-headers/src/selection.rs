@@ -50,8 +50,3 @@ fn declarers(name: &[u8]) -> impl Iterator<Item = u16> + use<> {
     let found = NAMES.binary_search_by_key(&name, |(name, _)| name.as_bytes());
     found.into_iter().flat_map(|at| NAMES[at].1).copied()
 }
-
-/// Every name that has an optional part.
-pub fn optional_names() -> impl Iterator<Item = &'static str> {
-    NAMES.iter().map(|(name, _)| *name)
-}

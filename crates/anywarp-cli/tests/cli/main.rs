@@ -14,6 +14,7 @@ mod images;
 mod linking_and_runtime;
 mod npy_files;
 mod outputs;
+mod progress;
 mod selftest;
 #[path = "../support/mod.rs"]
 mod support;

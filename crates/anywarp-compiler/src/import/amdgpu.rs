@@ -151,7 +151,9 @@ fn resolve_loads<'c>(module: &Module<'c>, base: Value<'c>, record: Record) -> Op
                         pending.push((user, offset.wrapping_add(bytes)));
                     }
                 }
-                Some(Opcode::LLVMAddrSpaceCast | Opcode::LLVMBitCast) => pending.push((user, offset)),
+                Some(Opcode::LLVMAddrSpaceCast | Opcode::LLVMBitCast) => {
+                    pending.push((user, offset))
+                }
                 Some(Opcode::LLVMLoad) => match read(module, user, record, offset) {
                     Some(value) => user.replace_with(value),
                     None => is_resolved = false,

@@ -15,3 +15,4 @@ mod runtime_functions;
 mod support;
 mod validation;
 mod variables;
+mod whole_programs;

@@ -14,7 +14,7 @@ __global__ void miscalls() {
   ((void (*)(float))takes_int)(1); //! refuse: miscalls `takes_int` has the type `i32 (i32)`
 }
 
-__global__ void times(int *p) { *p = __nvvm_read_ptx_sreg_clock(); } //! refuse: times sreg.clock
+__global__ void times(int *p) { *p = __nvvm_read_ptx_sreg_smid(); } //! refuse: times sreg.smid
 
 //! run: innocent
 __global__ void innocent(int *done) { *done = takes_int(1); }

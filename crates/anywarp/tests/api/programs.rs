@@ -1,8 +1,8 @@
 //! Inspecting and compiling without a device.
 
-use anywarp::{Emit, ErrorKind, Language, Scalar, Severity, Source, Target, Type};
+use anywarp::{BundleOptions, Emit, ErrorKind, Language, Scalar, Severity, Source, Target, Type};
 
-use crate::support::{FILL, Sandbox, assert_error, fill_value};
+use crate::support::{FILL, Sandbox, assert_error, fill_value, open, run_once};
 
 const OVERLOADS: &str = "
     __device__ double total;
@@ -23,6 +23,28 @@ fn kernels_are_found_by_name_or_symbol() {
         Vec::from_iter(program.globals().iter().map(|it| (&*it.name, it.size))),
         [("total", 8)]
     );
+}
+
+#[test]
+fn name_expressions_instantiate_and_stay_in_a_bundle() {
+    let (kernel, variable) = ("&add<Count, 1 + 1>", "&total<Count>");
+    let source = Source::cuda(
+        "typedef int Count;
+         template <class T> __device__ T total = 5;
+         template <class T, int N> __global__ void add() { total<T> += N; }",
+    );
+    let sandbox = Sandbox::new();
+    let (device, named) =
+        (open(sandbox.options()), source.clone().name_expression(kernel).name_expression(variable));
+    let bundle = sandbox.compiler().bundle(named.clone(), &BundleOptions::new([device.target()]));
+    for source in [named, Source::bundle(bundle.unwrap().code)] {
+        let module = device.load(source).unwrap();
+        [kernel, "add<int,2>"].into_iter().for_each(|name| run_once(&module, name, ()).unwrap());
+        assert_eq!(module.read_global::<i32>(variable).unwrap(), [9]);
+    }
+    let build = |expression| sandbox.compiler().build(source.clone().name_expression(expression));
+    assert_error(build("1 + 1"), ErrorKind::Compile, &["`1 + 1` names no kernel"]);
+    assert_error(build("0; } void f() {"), ErrorKind::Compile, &["one C++ expression"]);
 }
 
 #[test]

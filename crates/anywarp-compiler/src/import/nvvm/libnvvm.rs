@@ -24,7 +24,11 @@ pub(super) fn respell(module: &Module<'_>) {
         if function.value_type() != pair.function(&parameters) {
             continue;
         }
-        refusal::explain(module, function, &format!("the mode of `{symbol}` must be a constant from 0 to 3"));
+        refusal::explain(
+            module,
+            function,
+            &format!("the mode of `{symbol}` must be a constant from 0 to 3"),
+        );
         for call in direct_calls(function) {
             if let Some(result) = build(module, &symbol, call) {
                 call.replace_with(result);
@@ -35,13 +39,17 @@ pub(super) fn respell(module: &Module<'_>) {
 
 fn build<'c>(module: &Module<'c>, symbol: &str, call: Value<'c>) -> Option<Value<'c>> {
     let (builder, mut arguments) = (Builder::before(module.context(), call), call.arguments());
-    let intrinsic = |name: String, arguments: &[_]| builder.call(module.intrinsic(&name, &[]), arguments);
+    let intrinsic =
+        |name: String, arguments: &[_]| builder.call(module.intrinsic(&name, &[]), arguments);
     if symbol.contains("match") {
         return Some(intrinsic(format!("{symbol}p"), &arguments));
     }
     let mode = usize::try_from(arguments.remove(1).as_u64()?).ok()?;
     if symbol.contains("shfl") {
-        return Some(intrinsic(format!("llvm.nvvm.shfl.sync.{}.i32p", SHUFFLES.get(mode)?), &arguments));
+        return Some(intrinsic(
+            format!("llvm.nvvm.shfl.sync.{}.i32p", SHUFFLES.get(mode)?),
+            &arguments,
+        ));
     }
     // A ballot is the pair's first member, and any other vote its second.
     let vote = intrinsic(format!("llvm.nvvm.vote.{}.sync", VOTES.get(mode)?), &arguments);
