@@ -74,7 +74,7 @@ class Module:
         user_registers = _user_registers(properties, stack)
         thread_ids = [x | y << 10 | z << 20 for x, y, z in _indices(launch.block)]
         for block_id in _indices(launch.grid):
-            block_memory, waves = poisoned(shared), []
+            block_memory, waves = poisoned(shared + -shared % 4), []
             for first in range(0, len(thread_ids), self._lanes):
                 wave = Wave(self._lanes, descriptor + entry, memory, block_memory, stack)
                 wave.scalars[: len(user_registers)] = user_registers

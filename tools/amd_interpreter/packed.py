@@ -1,11 +1,12 @@
 """The VOP3P encoding: two operations in one, or operands of mixed precision."""
 
+import operator
 import re
 
 from . import semantics, vector
 from .decode import Instruction
 from .pseudocode import Modifiers
-from .values import BITS_OF, FLOAT_OF, WORD, EmulationError, ones
+from .values import BITS_OF, FLOAT_OF, WORD, EmulationError, ones, signed
 from .wave import FIRST_VGPR, INLINE_FLOATS, LITERAL, Reader, Step, Wave, mapped, reader
 
 
@@ -14,6 +15,8 @@ def prepare(inst: Instruction) -> Step:
         return _mixed(inst)
     if match := re.fullmatch(r"V_PK_(\w+_[FIUB](16|32))", inst.name):
         return _pair(inst, f"V_{match[1]}", int(match[2]))
+    if inst.name == "V_DOT4_I32_IU8":
+        return _bytes_dot_product(inst)
     if inst.name.startswith("V_DOT"):
         return vector.prepare(inst)
     raise EmulationError("it is not modelled")
@@ -84,5 +87,26 @@ def _mixed(inst: Instruction) -> Step:
         if is_narrow:
             results = [BITS_OF[16](FLOAT_OF[32](result & WORD)) for result in results]
         write(wave, lanes, results)
+
+    return step
+
+
+def _bytes_dot_product(inst: Instruction) -> Step:
+    """The bits that elsewhere negate an operand here make it signed."""
+    a, b, c = (reader(inst, inst.fields[f"src{index}"], 32) for index in range(3))
+    signs = inst.fields["neg"]
+    if inst.fields["clmp"]:
+        raise EmulationError("its clamp is not modelled")
+
+    def parts(word: int, is_signed: int) -> list[int]:
+        return [signed(byte, 8) if is_signed else byte for byte in word.to_bytes(4, "little")]
+
+    def step(wave: Wave) -> None:
+        lanes = wave.lanes()
+        results = [
+            sum(map(operator.mul, parts(x, signs & 1), parts(y, signs & 2)), z) & WORD
+            for x, y, z in zip(a(wave, lanes), b(wave, lanes), c(wave, lanes), strict=True)
+        ]
+        wave.write(inst.fields["vdst"], 32, lanes, results)
 
     return step

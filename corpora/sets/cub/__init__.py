@@ -46,7 +46,7 @@ class Build:
             name, version, folder = FETCHED[self.release]
             headers = fetch.wheel(name, version) / folder
         shape = [f"-DCOLUMNS={self.columns}", f"-DROWS={self.rows}"]
-        return ["-I", str(headers), f"-DVALUE={self.value}", *shape]
+        return ["-I", str(headers), f"-DELEMENT={self.value}", *shape]
 
 
 def cases() -> Iterator[Case]:

@@ -1,4 +1,4 @@
-// A kernel for each algorithm of CUB's blocks and warps. -D gives the element type `VALUE`, and the
+// A kernel for each algorithm of CUB's blocks and warps. -D gives the element type `ELEMENT`, and the
 // block's `COLUMNS` and `ROWS`. Each thread has four items, which follow each other in `in`.
 
 #include <cub/block/block_adjacent_difference.cuh>
@@ -12,7 +12,7 @@
 #include <cub/warp/warp_reduce.cuh>
 #include <cub/warp/warp_scan.cuh>
 
-using Value = VALUE;
+using Value = ELEMENT;
 constexpr int items = 4, threads = COLUMNS * ROWS;
 
 struct Greatest {

@@ -1,9 +1,9 @@
-// A single-pass scan of a whole array on CUB's own look-back. -D gives the element type `VALUE`.
+// A single-pass scan of a whole array on CUB's own look-back. -D gives the element type `ELEMENT`.
 
 #include <cub/agent/single_pass_scan_operators.cuh>
 #include <cub/block/block_scan.cuh>
 
-using Value = VALUE;
+using Value = ELEMENT;
 using State = cub::ScanTileState<Value>;
 using Plus = cuda::std::plus<>;
 

@@ -109,7 +109,9 @@ impl Tiers {
         let shared = self.writable_shared().map(|shared| (Arc::clone(shared), Reach::Shared));
         let stores = || disk.iter().chain(&shared);
         let wait = |(store, reach): &(Arc<dyn Store>, Reach), key: Digest, purpose: &str, aim| {
-            let key = Digest::of_bytes(&[&key.0[..], purpose.as_bytes()].concat());
+            // The two tiers may be one folder.
+            let tier = [*reach as u8];
+            let key = Digest::of_bytes(&[&key.0[..], purpose.as_bytes(), &tier].concat());
             let name = self.seal.name(key, lease::EXTENSION);
             let look = || self.look(wanted, *reach, false);
             match (Place { store: Arc::clone(store), name }).wait(aim, self.patience, look) {

@@ -152,7 +152,7 @@ impl SourceOptions {
 
 /// clang's names for lambdas and other unnamed types are listed, but are no C++.
 fn is_expression(name: &str) -> bool {
-    name.contains(['<', '&']) && !name.contains("(lambda") && !name.contains("(unnamed")
+    name.contains(['<', '&', '(']) && !name.contains("(lambda") && !name.contains("(unnamed")
 }
 
 fn language(path: &Path, named: Option<Dialect>, advice: &str) -> Result<Language> {

@@ -15,9 +15,12 @@ namespace {
 constexpr unsigned MaxTokens = 200000;
 
 struct Names : llvm::DenseSet<const IdentifierInfo *> {
+  bool hasLaunch = false;
+
   void add(const Token &token) {
     if (token.is(tok::identifier))
       insert(token.getIdentifierInfo());
+    hasLaunch |= token.is(tok::lesslessless);
   }
 };
 
@@ -80,7 +83,7 @@ protected:
     } while (token.isNot(tok::eof) && ++count < MaxTokens);
     if (count == MaxTokens || preprocessor.getDiagnostics().hasErrorOccurred())
       return;
-    list.emplace();
+    list = names.hasLaunch ? "<<< " : "";
     for (const IdentifierInfo *name : names)
       list->append(name->getName()).push_back(' ');
   }

@@ -58,8 +58,8 @@ LLVMModuleRef anywarp_clang_compile(LLVMContextRef context, const char *const *a
                                     size_t count, Bytes path, Files files,
                                     const Leniency *leniency, Sink report);
 
-// Preprocesses `path`, and writes the identifiers that it spells, each followed by a space. Fails on an
-// error, or if the program is long.
+// Preprocesses `path`, and writes the identifiers that it spells and any `<<<`, each followed by a
+// space. Fails on an error, or if the program is long.
 bool anywarp_clang_list_names(const char *const *arguments, size_t count, Bytes path, Files files,
                               Sink names);
 

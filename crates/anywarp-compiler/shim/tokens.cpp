@@ -105,8 +105,10 @@ void TokenFilter::record(const Token &token) {
     spellings += punctuator;
   else if (const IdentifierInfo *name = token.getIdentifierInfo())
     spellings += name->getName();
+  else if (token.is(tok::numeric_constant))
+    spellings += preprocessor->getSpelling(token);
   else
-    spellings += "0";
+    spellings += '"';
   spellings += ' ';
 }
 

@@ -211,8 +211,8 @@ pub(crate) fn run_clang<'c>(
     (module, report)
 }
 
-/// The identifiers that `path` spells once it is preprocessed, each followed by a space. There are
-/// none if that fails, or if the program is long.
+/// The identifiers that `path` spells once it is preprocessed and any `<<<`, each followed by a space.
+/// There are none if that fails, or if the program is long.
 pub(crate) fn list_names(
     arguments: &[CString],
     path: &[u8],

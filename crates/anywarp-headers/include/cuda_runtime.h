@@ -8,6 +8,10 @@
 
 #define CUDART_VERSION 12090
 
+struct cudaPitchedPtr { void *ptr; size_t pitch, xsize, ysize; };
+struct cudaExtent { size_t width, height, depth; };
+struct cudaPos { size_t x, y, z; };
+
 // Host code is never run. These let the functions that launch kernels instantiate them.
 typedef struct CUstream_st *cudaStream_t;
 typedef struct CUevent_st *cudaEvent_t;

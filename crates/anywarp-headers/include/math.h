@@ -3,7 +3,13 @@
 
 #define __ANYWARP_STD(name) using ::name; using ::name##f;
 
+#define MAXFLOAT __FLT_MAX__
+typedef float float_t;
+typedef double double_t;
+
 namespace std {
+using ::double_t;
+using ::float_t;
 // clang-format off
 __ANYWARP_STD(acos) __ANYWARP_STD(acosh) __ANYWARP_STD(asin) __ANYWARP_STD(asinh)
 __ANYWARP_STD(atan) __ANYWARP_STD(atan2) __ANYWARP_STD(atanh) __ANYWARP_STD(cbrt)

@@ -1,9 +1,12 @@
 #pragma once
 
 #include <stddef.h>
+// As with glibc.
+#include <sys/types.h>
 
-// As with glibc. It is not in the prelude, since programs give the name other types.
-typedef unsigned long ulong;
+#define RAND_MAX 2147483647
+#define EXIT_SUCCESS 0
+#define EXIT_FAILURE 1
 
 namespace std {
 using ::abs;

@@ -42,9 +42,14 @@ impl<'c> Module<'c> {
     }
 
     pub fn has_top_level_assembly(&self) -> bool {
+        !self.top_level_assembly().is_empty()
+    }
+
+    pub fn top_level_assembly(&self) -> String {
         let mut length = 0;
-        llvm!(LLVMGetModuleInlineAsm(self.raw, &mut length));
-        length > 0
+        let start = llvm!(LLVMGetModuleInlineAsm(self.raw, &mut length));
+        // SAFETY: LLVM lends `length` bytes, which are never at a null address.
+        String::from_utf8_lossy(unsafe { std::slice::from_raw_parts(start.cast(), length) }).into()
     }
 
     pub fn has_ifuncs(&self) -> bool {

@@ -148,6 +148,10 @@ fn a_template_that_is_never_instantiated_is_explained() {
     let sandbox = sandbox();
     sandbox.write("t.cu", "template <class T> __global__ void k(T *out) { *out = 1; }");
     for line in ["run t.cu --kernel k --grid 1 --block 1", "compile t.cu --target cpu -o t.s"] {
-        sandbox.refuses(line, 1, &["a template counts only once the source instantiates it"]);
+        sandbox.refuses(
+            line,
+            1,
+            &["a template counts only once the source or a name expression instantiates it"],
+        );
     }
 }

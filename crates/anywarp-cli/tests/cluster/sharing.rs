@@ -26,6 +26,15 @@ fn a_hit_on_the_shared_tier_goes_to_the_disk_which_then_suffices() {
 }
 
 #[test]
+fn one_folder_can_be_both_tiers() {
+    let cluster = Cluster::new();
+    let (url, node) = (cluster.folder().to_str().unwrap().to_owned(), cluster.new_node());
+    for expected in ["miss", "hit"] {
+        assert_quiet(cluster.command(&node, &url, RUN).env("ANYWARP_CACHE_DIR", &url), expected);
+    }
+}
+
+#[test]
 fn machines_agree_on_keys_wherever_the_compiler_is_but_not_on_other_headers() {
     let cluster = Cluster::new();
     let url = cluster.folder_url();

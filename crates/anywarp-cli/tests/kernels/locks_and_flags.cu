@@ -1,7 +1,6 @@
 // The usual spellings of a lock that each thread takes, and of a flag that an earlier warp waits for.
 // tests/cli/progress.rs runs them on more blocks.
 //
-// skip: amd,metal: a lane may not wait for another of its warp
 //
 // run: --kernel locks --grid 2 --block 40 -- zeros:5 zeros:4
 // expect: totals = 80*4

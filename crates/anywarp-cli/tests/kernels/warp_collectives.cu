@@ -14,7 +14,6 @@
 // expect: out = 0 12 0 0 12 0 0 12
 //
 // run: --kernel apart --grid 1 --block 6 -- zeros:6 zeros:6
-// skip: metal: its lanes do not wait for each other across branches
 // expect: least = 1*6
 // expect: peers = 7*3 56*3
 //

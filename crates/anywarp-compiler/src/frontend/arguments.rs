@@ -84,12 +84,11 @@ impl Command {
 
     /// The same command for a CUDA or HIP file with host code. As nvcc and hipcc do, it includes the
     /// runtime's header, and what programs count on that to bring in.
-    pub fn lenient(&self, job: &UnitJob) -> Result<Vec<CString>, CompileError> {
+    pub fn lenient(&self) -> Result<Vec<CString>, CompileError> {
         let mut command = Self { arguments: self.arguments.clone(), ..Self::default() };
         command.push_words(&["-ferror-limit 0 -fno-spell-checking -Wno-invalid-constexpr"])?;
-        let is_hip = job.language == Language::Hip;
-        command.include(if is_hip { "hip/hip_runtime.h" } else { "cuda_runtime.h" })?;
-        ["stdint.h", "limits", "utility"].into_iter().try_for_each(|it| command.include(it))?;
+        command.push_words(&["-Wundef -Wno-error=undef"])?;
+        command.include("anywarp/implied.h")?;
         Ok(command.arguments)
     }
 

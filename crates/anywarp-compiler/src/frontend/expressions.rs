@@ -2,17 +2,18 @@
 
 use std::collections::BTreeSet;
 
-use anywarp_core::{Alias, CompileError, Language, UnitJob};
+use anywarp_core::{Alias, CompileError, Diagnostic, Language, UnitJob};
 
 use super::report::Report;
 
 /// Starts the name of each function that holds an expression; `shim/instances.cpp` reads them.
 pub(super) const NAME: &str = "__anywarp_name_";
+const FILE: &str = "<name expression>";
 
 fn holder(name: &str, expression: &str) -> String {
     // The blank line ends a directive that the source continues with a backslash.
     format!(
-        "\n\n#line 1 \"<name expression>\"\n\
+        "\n\n#line 1 \"{FILE}\"\n\
          static inline __attribute__((host, unused)) void {name}() {{ \
          __attribute__((unused)) auto &&named =\n#line 1\n{expression}\n; }}"
     )
@@ -32,6 +33,19 @@ pub(super) fn text_for(job: &UnitJob) -> Result<String, CompileError> {
         Err(CompileError::invalid(None, format!("cannot resolve {expression:?}: {problem}")))
     };
     job.options.name_expressions.iter().enumerate().map(text).collect()
+}
+
+/// clang would speak of the variable that holds the expression.
+pub(super) fn reword(message: &mut Diagnostic) {
+    if message.location.as_ref().is_some_and(|at| at.file == FILE)
+        && message.message.contains("'named'")
+    {
+        message.message = "the expression names several overloads, or lacks template arguments; \
+                           cast it to the type of one"
+            .into();
+        message.detail.clear();
+        message.location.iter_mut().for_each(|at| at.column = 1);
+    }
 }
 
 /// Text that instantiates those of the kernels that source can spell.

@@ -49,7 +49,7 @@ pub(super) struct Files<'a> {
     pub epilogue: String,
     generated_headers: &'a [String],
     /// The parts of our headers that clang sees, if not all.
-    selection: Option<Selection>,
+    pub selection: Option<Selection>,
     seen: BTreeMap<OsString, Entry>,
     /// The first file that exists and could not be used. clang is told that it is absent.
     failure: Option<CompileError>,
@@ -70,16 +70,12 @@ impl<'a> Files<'a> {
         }
     }
 
-    /// From now on, leaves out of our headers what the program at `path` never names, if that is known.
-    pub fn select_named_parts(&mut self, arguments: &[CString], path: &[u8]) -> bool {
-        self.selection = Some(Selection::reachable_from([]));
+    /// As [`shim::list_names`], for a program that sees none of our headers' optional parts.
+    pub fn list_names(&mut self, arguments: &[CString], path: &[u8]) -> Option<Vec<u8>> {
+        let before = self.selection.replace(Selection::reachable_from([]));
         let names = shim::list_names(arguments, path, &mut |at| self.look_up(at));
-        self.selection = names.map(|it| Selection::reachable_from(it.split(|&byte| byte == b' ')));
-        self.selection.is_some()
-    }
-
-    pub fn select_all(&mut self) {
-        self.selection = None;
+        self.selection = before;
+        names
     }
 
     pub fn look_up(&mut self, path: &[u8]) -> Entry {

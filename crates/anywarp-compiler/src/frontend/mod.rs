@@ -7,6 +7,7 @@ mod headers;
 mod llvm_ir;
 mod opencl;
 mod outline;
+mod remedies;
 mod report;
 mod salvage;
 
@@ -14,11 +15,13 @@ use std::ffi::{CString, OsStr};
 use std::os::unix::ffi::OsStrExt;
 
 use anywarp_core::{
-    Alias, CompileError, Diagnostic, Domain, HostFunction, Language, Location, Manifest, UnitJob,
-    limits,
+    Alias, CompileError, Diagnostic, Domain, HostFunction, Language, Location, Manifest, Switch,
+    UnitJob, limits,
 };
-use anywarp_llvm::{Context, Module};
+use anywarp_headers::Selection;
+use anywarp_llvm::{Context, Module, Opcode, Value};
 
+use crate::import::names;
 use crate::library;
 use crate::object::Variable;
 use crate::shim::{self, Edit};
@@ -61,6 +64,7 @@ pub(crate) fn parse<'c>(
     let expressions = expressions::text_for(job)?;
     if job.language == Language::LlvmIr {
         let module = llvm_ir::parse(context, &job.source, &file)?;
+        check_assembly(&module, &file)?;
         let (kernels, variables, functions, aliases, warnings) = Default::default();
         let parsed = Parsed { module, file, kernels, variables, functions, aliases, warnings };
         return Ok((parsed, Manifest::default()));
@@ -72,8 +76,10 @@ pub(crate) fn parse<'c>(
     let run = compile(context, job, &command, path, &mut files);
     let manifest = files.into_manifest()?;
     let Run { module, mut report } = run?;
-    let warnings = report.messages.drain(..).map(|(message, _)| message).collect();
+    let mut warnings = Vec::from_iter(report.messages.drain(..).map(|(message, _)| message));
+    warnings.iter_mut().for_each(expressions::reword);
     let Some(module) = module else { return Err(report::failure(warnings)) };
+    check_assembly(&module, &file)?;
     let aliases = expressions::aliases(job, &report)?;
     let report::Report { kernels, variables, functions, .. } = report;
     Ok((Parsed { module, file, kernels, variables, functions, aliases, warnings }, manifest))
@@ -93,23 +99,39 @@ fn compile<'c>(
         Ok::<_, CompileError>(Run { module, report })
     };
     let is_cpp_for_device = matches!(job.language, Language::Cuda | Language::Hip);
-    if is_cpp_for_device && files.select_named_parts(&command.arguments, path.as_bytes()) {
+    let salvage = |files: &mut files::Files<'_>| {
+        let (arguments, expressions) = (command.lenient()?, files.epilogue.clone());
+        // With that option, no function is the host's.
+        let may_have_host_code = !job.options.switches.contains(&Switch::DeviceByDefault);
+        let salvaged = salvage::compile(may_have_host_code, |edits, instances| {
+            files.epilogue = [&expressions, instances].concat();
+            run(files, &arguments, Some(edits))
+        });
+        files.epilogue = expressions;
+        salvaged
+    };
+    let names = is_cpp_for_device.then(|| files.list_names(&command.arguments, path.as_bytes()));
+    if let Some(names) = names.flatten() {
+        let names = || names.split(|&byte| byte == b' ');
+        // Its kernels must mean the same whether or not its host code compiles.
+        if names().any(|name| name == b"<<<" || name == b"main")
+            && let Some(whole @ Run { module: Some(_), .. }) = salvage(files)?
+        {
+            return Ok(whole);
+        }
+        files.selection = Some(Selection::reachable_from(names()));
         let quick = run(files, &command.arguments, None)?;
         if quick.module.is_some() {
             return Ok(quick);
         }
     }
     // With all of our headers, messages may suggest any name.
-    files.select_all();
+    files.selection = None;
     let strict = run(files, &command.arguments, None)?;
     let second = if strict.module.is_some() {
         None
     } else if is_cpp_for_device {
-        let (arguments, expressions) = (command.lenient(job)?, files.epilogue.clone());
-        salvage::compile(|edits, instances| {
-            files.epilogue = [&expressions, instances].concat();
-            run(files, &arguments, Some(edits))
-        })?
+        salvage(files)?
     } else if job.language == Language::OpenCl {
         let mut runs = command.for_other_opencl(job).into_iter().map(|it| run(files, &it, None));
         runs.find(|run| !matches!(run, Ok(Run { module: None, .. }))).transpose()?
@@ -117,6 +139,26 @@ fn compile<'c>(
         None
     };
     Ok(second.unwrap_or(strict))
+}
+
+/// The assembler would read such a file behind the manifest's back, and a cached image would go stale.
+fn check_assembly(module: &Module<'_>, file: &Location) -> Result<(), CompileError> {
+    let calls = module.functions().into_iter().flat_map(Value::instructions);
+    let inline = calls
+        .filter(|it| it.is(Opcode::LLVMCall))
+        .filter_map(|call| Some((call.called_value().assembly_parts()?.0, names::location(call))));
+    for (text, location) in inline.chain([(module.top_level_assembly(), None)]) {
+        let text = text.to_ascii_lowercase();
+        if let Some(directive) = [".incbin", ".include"].into_iter().find(|it| text.contains(it)) {
+            let message =
+                format!("`{directive}` is not supported in assembly; use #embed or #include");
+            return Err(CompileError::unsupported(
+                location.or_else(|| Some(file.clone())),
+                message,
+            ));
+        }
+    }
+    Ok(())
 }
 
 fn check_kind(job: &UnitJob, file: &Location) -> Result<(), CompileError> {

@@ -20,6 +20,8 @@ pub(super) enum Form {
 pub(super) struct Declaration {
     pub tokens: Range<usize>,
     pub form: Form,
+    /// Where the names that it declares are. An operator's is `operator`.
+    pub names: Vec<usize>,
 }
 
 impl Declaration {
@@ -39,7 +41,7 @@ pub(super) fn declarations(tokens: &[&str], within: Range<usize>) -> Vec<Declara
         at += match tokens[at..] {
             [";" | "}" | "#", ..] => 1,
             ["public" | "protected" | "private", ":", ..] => 2,
-            ["extern", "0", "{", ..] => 3,
+            ["extern", "\"", "{", ..] => 3,
             ["inline", "namespace", ..] | ["namespace", ..]
                 if let Some(length) =
                     tokens[at..].iter().position(|it| ["{", ";"].contains(it))
@@ -56,6 +58,10 @@ pub(super) fn declarations(tokens: &[&str], within: Range<usize>) -> Vec<Declara
         };
     }
     found
+}
+
+pub(super) fn is_name(token: &str) -> bool {
+    token.starts_with(|first: char| first.is_alphabetic() || first == '_')
 }
 
 /// The position of the bracket that closes the one at `open`, or the end.
@@ -81,16 +87,29 @@ struct Head {
     has_initialiser: bool,
     /// Before a class's bases, or a constructor's initialisers.
     colon: Option<usize>,
+    /// The latest word that may be what is declared.
+    name: Option<usize>,
 }
 
 fn declaration_at(tokens: &[&str], start: usize) -> Declaration {
     let (mut head, mut form, mut at) = (Head::default(), Form::Other, start);
+    let mut names = Vec::new();
     while let Some(&token) = tokens.get(at) {
         let before = if at > start { tokens[at - 1] } else { "" };
         let is_outer = head.angles == 0 && !head.has_initialiser;
+        if is_outer && !head.has_parameters && before != "operator" {
+            let is_in_bases = head.colon.is_some() && form == Form::Other;
+            if is_name(token) && !SPECIFIERS.contains(&token) && token != "final" && !is_in_bases {
+                head.name = Some(at);
+            } else if ["(", "[", "{", "=", ",", ":", ";"].contains(&token)
+                && !SPECIFIERS.contains(&before)
+            {
+                names.extend(head.name.take());
+            }
+        }
         match token {
             ";" => break,
-            "}" if at > start => return Declaration { tokens: start..at, form },
+            "}" if at > start => return Declaration { tokens: start..at, form, names },
             "(" | "[" => {
                 let is_pointer = matches!(tokens.get(at + 1), Some(&"*" | &"&"));
                 if token == "(" && is_outer && !SPECIFIERS.contains(&before) {
@@ -105,13 +124,17 @@ fn declaration_at(tokens: &[&str], start: usize) -> Declaration {
                     head.colon.is_some() && ![")", "}", "..."].contains(&before);
                 if is_outer && head.has_parameters && !initialises_member {
                     let tokens = start..tokens.len().min(body.end + 1);
-                    return Declaration { tokens, form: Form::Function(body) };
+                    return Declaration { tokens, form: Form::Function(body), names };
+                }
+                if tokens[start..at].contains(&"enum") {
+                    names.extend(body.clone().filter(|&it| ["{", ","].contains(&tokens[it - 1])));
                 }
                 if is_outer && head.is_class && !head.has_parameters && form == Form::Other {
                     form = Form::Class(head.colon.unwrap_or(at), body.clone());
                 }
                 at = body.end;
             }
+            "," if head.angles == 0 => head.has_initialiser = false,
             _ if before == "operator" || head.has_initialiser => {}
             "<" => head.angles += 1,
             ">" | ">>" | ">>>" => head.angles = head.angles.saturating_sub(token.len() as u32),
@@ -125,12 +148,28 @@ fn declaration_at(tokens: &[&str], start: usize) -> Declaration {
     if head.has_parameters && form == Form::Other {
         form = Form::Prototype;
     }
-    Declaration { tokens: start..tokens.len().min(at + 1), form }
+    Declaration { tokens: start..tokens.len().min(at + 1), form, names }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn the_declared_names_are_found() {
+        for (text, expected) in [
+            ("const A < b > c = d , e [ f ] ;", "c e"),
+            ("template < class T > struct A < T * > final : B { } ;", "A"),
+            ("constexpr A b :: c < d > ( e f ) const { }", "c"),
+            ("A operator + ( A b ) ;", "operator"),
+            ("using A = B ;", "A"),
+            ("enum A { b = c , d } ;", "A b d"),
+        ] {
+            let tokens = Vec::from_iter(text.split(' '));
+            let names = declarations(&tokens, 0..tokens.len()).remove(0).names.into_iter();
+            assert_eq!(Vec::from_iter(names.map(|at| tokens[at])).join(" "), expected);
+        }
+    }
 
     #[test]
     fn each_form_ends_where_cpp_says() {
@@ -150,7 +189,7 @@ mod tests {
             ("virtual void f ( ) = 0 ;", "Prototype"),
             ("void open ( ) { (", "Function"),
         ];
-        let text = format!("namespace a {{ extern 0 {{ ; {}", parts.map(|it| it.0).join(" "));
+        let text = format!("namespace a {{ extern \" {{ ; {}", parts.map(|it| it.0).join(" "));
         let tokens = Vec::from_iter(text.split(' '));
         let found = declarations(&tokens, 0..tokens.len());
         assert_eq!(found.len(), parts.len());

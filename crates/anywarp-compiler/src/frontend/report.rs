@@ -41,8 +41,8 @@ pub(super) struct Report {
     pub named: Vec<Option<String>>,
     /// The instances of kernel templates that the program uses, even if it has errors.
     pub instances: Vec<String>,
-    /// After a lenient run, the program's tokens, each followed by a space. A literal is `0`, and a
-    /// pragma is `#`.
+    /// After a lenient run, the program's tokens, each followed by a space. A pragma is `#`, and a
+    /// string or character is `"`.
     pub tokens: String,
     pub missing_headers: Vec<MissingHeader>,
 }

@@ -1,97 +1,116 @@
 //! The kernels of a CUDA or HIP file that does not compile as a whole.
 //!
 //! clang is run again and again, each time without the host code in which it found errors. Only a
-//! run with no error gives code, so nothing rests on how clang recovers from one. What is left out is
-//! chosen so that device code which needs it fails, and does not quietly mean something else.
+//! run with no error gives code, so nothing rests on how clang recovers from one.
 
-use std::collections::BTreeSet;
-use std::ops::Range;
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
 
 use anywarp_core::{Diagnostic, Severity};
 
-use super::outline::{Declaration, Form, declarations};
-use super::report::{MissingHeader, Report};
+use super::remedies::{Leave, Program};
+use super::report::MissingHeader;
 use super::{Run, expressions};
 use crate::shim::Edit;
 
 /// A run leaves out all that fails, and the next one what depended on that.
 const MOST_RUNS: usize = 16;
 
-/// Bodies that call a function of `anywarp/refused.h`.
-const HOST_CODE: &str = "__anywarp_host_code ( ) ;";
-const HOST_VALUE: &str = "return __anywarp_host_value ;";
-const LAUNCH: &str = "__anywarp_launch ( ) ;";
-const TEXTURE: &str = "__anywarp_texture ( ) ;";
+/// Kernels need nothing of theirs, so leaving them out needs no warning.
+const HOST_HEADERS: &str = "ctype.h dirent.h dlfcn.h errno.h fcntl.h getopt.h malloc.h memory.h \
+    mpi.h omp.h pthread.h signal.h stdarg.h strings.h time.h unistd.h windows.h cublas.h \
+    cublasLt.h cuda_profiler_api.h cudnn.h cufft.h curand.h cusolverDn.h cusparse.h nccl.h nvrtc.h";
 
-/// Their macros do not configure kernels, so leaving them out needs no warning.
-const HOST_HEADERS: &str = "ctype.h dirent.h dlfcn.h errno.h fcntl.h getopt.h malloc.h memory.h mpi.h \
-    omp.h pthread.h signal.h stdarg.h strings.h time.h unistd.h windows.h cublas.h cublas_v2.h \
-    cuda_profiler_api.h cudnn.h cufft.h curand.h cusolverDn.h cusparse.h nccl.h nvrtc.h";
+/// Libraries for device code that anywarp lacks.
+const DEVICE_HEADERS: [&str; 2] = ["curand_kernel.h", "hiprand/hiprand_kernel.h"];
+
+/// Each edit, with the error that led to it and the token of that.
+type Edits = BTreeMap<Edit, (Diagnostic, usize)>;
 
 /// `run` compiles with these edits and this text after the source, and skips missing headers.
 /// Gives `None` if the file has no host code to blame.
 pub(super) fn compile<'c, E>(
+    may_have_host_code: bool,
     mut run: impl FnMut(&[Edit], &str) -> Result<Run<'c>, E>,
 ) -> Result<Option<Run<'c>>, E> {
-    let (mut edits, mut instances, mut causes) = (BTreeSet::new(), None, Vec::new());
-    let mut has_host_code = None;
+    let (mut edits, mut first) = (Edits::new(), None);
     for runs in 1.. {
-        let mut last = run(&outermost(&edits), instances.as_deref().unwrap_or_default())?;
-        let tokens = Vec::from_iter(last.report.tokens.split_terminator(' '));
-        let program = Program { top: declarations(&tokens, 0..tokens.len()), tokens };
-        let has_host_code = *has_host_code.get_or_insert_with(|| program.has_host_code());
-        // Launches that are about to be left out have instantiated these.
-        instances.get_or_insert_with(|| expressions::instances(&last.report.instances));
+        let instances = first.as_ref().map_or("", |(_, text): &(_, String)| text);
+        let mut last = run(&outermost(&edits), instances)?;
+        let text = std::mem::take(&mut last.report.tokens);
+        let (program, missing) = (Program::new(&text), &last.report.missing_headers);
+        let (leave, _) = *first.get_or_insert_with(|| {
+            let host_code = may_have_host_code && program.has_host_code();
+            let is_library = |it: &MissingHeader| {
+                DEVICE_HEADERS.contains(&&*it.name) || host_code && !is_for_host(it)
+            };
+            // Launches that are about to be left out have instantiated these.
+            let instances = [&last.report.instances[..], &program.launched()].concat();
+            let leave = Leave { host_code, device_code: missing.iter().any(is_library) };
+            (leave, expressions::instances(&instances))
+        });
 
-        let before = edits.clone();
-        for (error, token) in errors(&last.report) {
-            let remedies = token.map(|at| program.remedies(&program.top, at, error));
-            let is_allowed = |edit: &Edit| has_host_code || program.concerns_refused_feature(edit);
-            let mut remedies = remedies.into_iter().flatten().filter(is_allowed);
-            if let Some(edit) = remedies.find(|edit| !before.contains(edit))
-                && edits.insert(edit.clone())
-                && edit.statements.is_none()
-            {
-                causes.push((program.names_before(&edit), error.clone()));
+        let mut new = Edits::new();
+        for (error, token) in &last.report.messages {
+            let Some(at) = token.filter(|_| error.severity == Severity::Error) else { continue };
+            let mut remedies = program.remedies(at, &error.message, leave).into_iter();
+            if let Some(edit) = remedies.find(|edit| !edits.contains_key(edit)) {
+                new.entry(edit).or_insert_with(|| (error.clone(), at));
             }
         }
-        if edits != before && runs < MOST_RUNS {
+        if !new.is_empty() && runs < MOST_RUNS {
+            edits.extend(new);
             continue;
         }
-        let missing = std::mem::take(&mut last.report.missing_headers);
         let needs_no_excuse = last.module.is_some() && missing.iter().all(is_for_host);
-        if !has_host_code && !needs_no_excuse {
-            break;
-        }
-        let messages = std::mem::take(&mut last.report.messages);
-        let is_wanted = |(message, token): &(Diagnostic, Option<usize>)| {
-            message.severity == Severity::Error || token.is_none_or(|at| !program.is_host_body(at))
-        };
-        let mut messages: Vec<_> = messages.into_iter().filter(is_wanted).collect();
-        messages.iter_mut().for_each(|(message, _)| add_cause(message, &causes));
-        let needs_library = |(it, _): &(Diagnostic, _)| {
-            it.severity == Severity::Error
-                && [&it.message, &it.detail].iter().any(|it| it.contains("std"))
-        };
-        let shows_all = messages.iter().any(needs_library);
-        let skipped = missing.into_iter().filter(|header| shows_all || !is_for_host(header));
-        messages.splice(0..0, skipped.map(|header| (warn_of(header), None)));
-        last.report.messages = messages;
-        return Ok(Some(last));
+        let is_explained = leave.host_code || leave.device_code || needs_no_excuse;
+        return Ok(is_explained.then(|| conclude(last, &program, &edits)));
     }
     Ok(None)
 }
 
-fn errors(report: &Report) -> impl Iterator<Item = (&Diagnostic, Option<usize>)> {
-    let all = report.messages.iter().map(|(message, token)| (message, *token));
-    all.filter(|(message, _)| message.severity == Severity::Error)
+/// Says what the user needs to know of all that was left out.
+fn conclude<'c>(mut last: Run<'c>, program: &Program<'_>, edits: &Edits) -> Run<'c> {
+    let applied = outermost(edits);
+    let mut messages = Vec::new();
+    let missing = std::mem::take(&mut last.report.missing_headers);
+    let may_lack_macros = missing.iter().any(|header| header.name.contains('.'));
+    for (mut message, token) in std::mem::take(&mut last.report.messages) {
+        let is_noise = token.is_some_and(|at| program.is_in_host_function(at))
+            || message.message.ends_with("is not defined, evaluates to 0") && !may_lack_macros;
+        if message.severity == Severity::Error || !is_noise {
+            add_cause(&mut message, program, &applied, edits);
+            messages.push(message);
+        }
+    }
+    for edit in &applied {
+        let (error, at) = &edits[edit];
+        let noted = |severity, note: String| Diagnostic {
+            severity,
+            detail: format!("{}note: {note}\n", error.detail),
+            ..error.clone()
+        };
+        if let Some((name, severity)) = program.uncovered_name(edit, *at, &applied) {
+            let note = format!("without this declaration, device code may get another `{name}`");
+            messages.push(noted(severity, note));
+        } else if program.needs_library(edit) {
+            messages
+                .push(noted(Severity::Warning, "the code that has this error is left out".into()));
+        }
+    }
+    let errors = || messages.iter().filter(|it| it.severity == Severity::Error);
+    last.module.take_if(|_| errors().next().is_some());
+    let needs_std = errors().any(|it| it.message.contains("std") || it.detail.contains("std::"));
+    let skipped = missing.into_iter().filter(|header| needs_std || !is_for_host(header));
+    last.report.messages = skipped.map(warn_of).chain(messages).map(|it| (it, None)).collect();
+    last
 }
 
 /// In order, and without those that lie inside another.
-fn outermost(edits: &BTreeSet<Edit>) -> Vec<Edit> {
+fn outermost(edits: &Edits) -> Vec<Edit> {
     // Of two for one body, the later remedy is the greater.
-    let mut edits = Vec::from_iter(edits.iter().rev().cloned());
-    edits.sort_by_key(|edit| (edit.start, std::cmp::Reverse(edit.end)));
+    let mut edits = Vec::from_iter(edits.keys().rev().cloned());
+    edits.sort_by_key(|edit| (edit.start, Reverse(edit.end)));
     edits.dedup_by(|next, kept| next.start < kept.end);
     edits
 }
@@ -114,161 +133,15 @@ fn warn_of(MissingHeader { name, mut location }: MissingHeader) -> Diagnostic {
 }
 
 /// Says why a name that an error quotes is undeclared or incomplete.
-fn add_cause(error: &mut Diagnostic, causes: &[(Vec<String>, Diagnostic)]) {
+fn add_cause(error: &mut Diagnostic, program: &Program<'_>, applied: &[Edit], edits: &Edits) {
     let quoted = error.message.split('\'').skip(1).step_by(2);
-    let words = Vec::from_iter(quoted.flat_map(|it| it.split(|c| !is_in_name(c))));
-    let is_about = |(names, _): &&(Vec<String>, _)| names.iter().any(|it| words.contains(&&**it));
-    if let Some((_, Diagnostic { location: Some(at), message, .. })) = causes.iter().find(is_about)
+    let words =
+        Vec::from_iter(quoted.flat_map(|it| it.split(|c: char| !c.is_alphanumeric() && c != '_')));
+    let is_about = |edit: &&Edit| program.names_lost_by(edit).any(|name| words.contains(&name));
+    if let Some((Diagnostic { location: Some(at), message, .. }, _)) =
+        applied.iter().find(is_about).map(|it| &edits[it])
     {
         error.detail +=
             &format!("{at}: note: a declaration was left out as host code: {message}\n");
     }
-}
-
-fn is_in_name(character: char) -> bool {
-    character.is_alphanumeric() || character == '_'
-}
-
-fn is_texture_function(name: &str) -> bool {
-    let rest = name.strip_prefix("tex").or(name.strip_prefix("surf"));
-    rest.is_some_and(|rest| ["1D", "2D", "3D", "Cubemap"].iter().any(|it| rest.starts_with(it)))
-}
-
-struct Program<'t> {
-    tokens: Vec<&'t str>,
-    top: Vec<Declaration>,
-}
-
-impl Program<'_> {
-    fn has_attribute(&self, within: Range<usize>, names: &[&str]) -> bool {
-        let is_one = |it: &[&str]| it[0] == "__attribute__" && names.contains(&it[3]);
-        self.tokens[within].windows(4).any(is_one)
-    }
-
-    fn spells(&self, within: Range<usize>, names: &[&str]) -> bool {
-        self.tokens[within].iter().any(|token| names.contains(token))
-    }
-
-    /// Whether its errors are the user's business. A kernel's qualifier may be misspelt.
-    fn is_device_code(&self, declaration @ Declaration { tokens, form }: &Declaration) -> bool {
-        let head = declaration.head();
-        // A host function may hold a lambda for the device.
-        let uses_indices = || {
-            self.spells(tokens.clone(), &["threadIdx", "blockIdx"])
-                && !self.has_attribute(tokens.clone(), &["device"])
-        };
-        self.has_attribute(head.clone(), &["device", "global", "constant", "shared"])
-            || self.tokens[head].iter().any(|name| name.starts_with(expressions::NAME))
-            || matches!(form, Form::Function(_))
-                && (self.has_attribute(tokens.clone(), &["global"]) || uses_indices())
-    }
-
-    fn has_host_code(&self) -> bool {
-        let is_host_function = |it: &Declaration| {
-            matches!(it.form, Form::Function(_) | Form::Prototype)
-                && !self.is_device_code(it)
-                && !self.spells(it.head(), &["constexpr", "static_assert", "typedef"])
-        };
-        let members = self.top.iter().flat_map(|it| match &it.form {
-            Form::Class(_, body) => declarations(&self.tokens, body.clone()),
-            _ => Vec::new(),
-        });
-        self.top.iter().any(is_host_function) || members.into_iter().any(|it| is_host_function(&it))
-    }
-
-    fn is_host_body(&self, token: usize) -> bool {
-        around(&self.top, token).is_some_and(|it| {
-            matches!(it.form, Form::Function(_))
-                && !self.is_device_code(it)
-                && !self.spells(it.head(), &["constexpr"])
-        })
-    }
-
-    /// Also a texture or surface reference, which is a variable of the host.
-    fn concerns_refused_feature(&self, edit: &Edit) -> bool {
-        edit.statements.is_some_and(|(_, words)| [LAUNCH, TEXTURE].contains(&words))
-            || self.tokens[edit.start..edit.end]
-                .windows(2)
-                .any(|it| matches!(it, ["texture" | "surface", "<"]))
-    }
-
-    /// The names in the declaration that `edit` cuts, or in its head if it is a class's body.
-    fn names_before(&self, edit: &Edit) -> Vec<String> {
-        let start = around(&self.top, edit.start).map_or(edit.start, |it| it.tokens.start);
-        let range = if start < edit.start { start..edit.start } else { edit.start..edit.end };
-        let is_declared = |it: &&[&str]| [";", "=", "(", "[", "{", ":"].contains(&it[1]);
-        let tokens = &self.tokens[range.start..self.tokens.len().min(range.end + 1)];
-        tokens.windows(2).filter(is_declared).map(|it| it[0].to_owned()).collect()
-    }
-
-    /// What to leave out for an error at `token`, from the least to the most.
-    fn remedies(&self, scope: &[Declaration], token: usize, error: &Diagnostic) -> Vec<Edit> {
-        let Some(declaration @ Declaration { tokens, form }) = around(scope, token) else {
-            return Vec::new();
-        };
-        let is_device_code = self.is_device_code(declaration);
-        let whole = Edit::blank(tokens.clone());
-        match form {
-            Form::Function(body) if is_device_code => {
-                let feature = |at: usize| match self.tokens[at] {
-                    "<<<" => Some((at, LAUNCH)),
-                    name => is_texture_function(name).then_some((at, TEXTURE)),
-                };
-                let found = body.clone().find_map(feature).filter(|_| body.contains(&token));
-                found
-                    .and_then(|(at, words)| Edit::replace(body.clone(), at, words))
-                    .into_iter()
-                    .collect()
-            }
-            // It runs on the device too, where another overload would take the place of a missing one.
-            Form::Function(body) if self.spells(declaration.head(), &["constexpr"]) => {
-                let bodies =
-                    [HOST_CODE, HOST_VALUE].map(|it| Edit::replace(body.clone(), body.start, it));
-                let is_in_head =
-                    token < body.start && !error.message.starts_with("no return statement");
-                if is_in_head { vec![whole] } else { bodies.into_iter().flatten().collect() }
-            }
-            Form::Function(body) if body.contains(&token) => {
-                Edit::replace(body.clone(), body.start, HOST_CODE)
-                    .into_iter()
-                    .chain([whole])
-                    .collect()
-            }
-            _ if is_device_code => Vec::new(),
-            Form::Class(definition, body) => {
-                // Without its definition it has no layout, and a specialisation still hides the
-                // primary template.
-                let incomplete = [Edit::blank(*definition..tokens.end), whole];
-                let members = declarations(&self.tokens, body.clone());
-                match around(&members, token) {
-                    Some(member) if !self.shapes_layout(member) => {
-                        self.remedies(&members, token, error)
-                    }
-                    _ => incomplete.into(),
-                }
-            }
-            _ if error.message.starts_with("static assertion failed") => Vec::new(),
-            Form::Other if self.specialises_variable(tokens.clone()) => Vec::new(),
-            _ => vec![whole],
-        }
-    }
-
-    fn shapes_layout(&self, Declaration { tokens, form }: &Declaration) -> bool {
-        match form {
-            Form::Function(_) => false,
-            Form::Prototype => self.spells(tokens.clone(), &["virtual"]),
-            Form::Class(_, body) => self.tokens[body.end..tokens.end].len() > 2,
-            Form::Other => !self.spells(tokens.clone(), &["static", "typedef", "using", "friend"]),
-        }
-    }
-
-    fn specialises_variable(&self, within: Range<usize>) -> bool {
-        let tokens = &self.tokens[within];
-        tokens.first() == Some(&"template") && tokens.windows(2).any(|it| it == [">", "="])
-    }
-}
-
-fn around(scope: &[Declaration], token: usize) -> Option<&Declaration> {
-    let found = scope.get(scope.partition_point(|it| it.tokens.end <= token));
-    found.filter(|it| it.tokens.contains(&token))
 }

@@ -73,10 +73,7 @@ fn the_manifest_has_each_file_read_and_each_path_tried() {
 
 #[test]
 fn there_are_no_system_headers() {
-    assert_fails(
-        &job("k.cu", "#include <unistd.h>"),
-        "k.cu:1:10: error: 'unistd.h' file not found",
-    );
+    assert_fails(&job("k.cu", "#include <zlib.h>"), "k.cu:1:10: error: 'zlib.h' file not found");
     assert_fails(&job("k.cl", "#include <stdint.h>"), "'stdint.h' file not found");
 }
 

@@ -79,7 +79,10 @@ fn every_standard_is_selected_and_takes_the_headers() {
     }
     let mut wrong = job("k.cl", "");
     wrong.options.standard = Some("c++17".into());
-    assert_fails(&wrong, "unknown standard \"c++17\"; use one of CL3.0, CL1.1, CL1.2, CL2.0");
+    assert_fails(
+        &wrong,
+        "unknown standard \"c++17\"; use one of CL3.0, CL1.0, CL1.1, CL1.2, CL2.0",
+    );
 }
 
 #[test]

@@ -3,6 +3,13 @@
 use crate::support::*;
 
 #[test]
+fn assembly_may_not_read_files() {
+    assert_has(&unit_error(&job("h.c", r#"__asm__(".incbin \"d.bin\"");"#)), "`.incbin` is not");
+    let kernel = r#"__global__ void k() { asm(".include \"k.s\""); }"#;
+    assert_has(&unit_error(&job("k.hip", kernel)), "k.hip:1:23: error: `.include` is not");
+}
+
+#[test]
 fn a_wrong_format_is_a_warning() {
     let unit = unit(&job("k.cu", r#"__global__ void k() { printf("%d", 1.5); }"#));
     assert_has(&unit.warnings[0].to_string(), "format specifies type 'int'");

@@ -18,7 +18,7 @@ __device__ int middle(int n) { return recurse(n); }
 __global__ void k(int *p) {
   *p = middle(*p) + missing();
 }
-__global__ void other(int *p) { volatile char big[1 << 20]; big[*p] = __nvvm_read_ptx_sreg_clock(); }"#;
+__global__ void other(int *p) { volatile char big[1 << 20]; big[*p] = __nvvm_read_ptx_sreg_smid(); }"#;
     let unit = unit(&job("k.cu", source));
     let expected = "\
 k.cu:2:26: error: inline assembly is not supported on the CPU
@@ -30,7 +30,7 @@ k.cu:10:21: error: `missing` is used but not defined
   in `k`";
     assert_eq!(refusal(&unit, "k"), expected);
     let both = compile_image(&image_job(&unit, &[0, 1], Emit::Binary)).unwrap_err().to_string();
-    for part in [expected, "bytes of private memory", "llvm.nvvm.read.ptx.sreg.clock"] {
+    for part in [expected, "bytes of private memory", "llvm.nvvm.read.ptx.sreg.smid"] {
         assert_has(&both, part);
     }
 }

@@ -3,7 +3,7 @@ target triple = "amdgcn-amd-amdhsa"
 
 ;! run: sizes grid=3,2 block=5,7
 ;! has: fence syncscope("block") release
-;! has: fence acquire
+;! has: fence syncscope("device") acquire
 define amdgpu_kernel void @sizes(ptr addrspace(1) %done) "target-cpu"="gfx942" {
   %packet = call ptr addrspace(4) @llvm.amdgcn.dispatch.ptr()
   %hidden = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()

@@ -6,7 +6,7 @@
 #error a supported feature is not announced
 #endif
 #if defined(__IMAGE_SUPPORT__) || defined(__opencl_c_images) || defined(__opencl_c_pipes) ||       \
-    defined(cl_khr_subgroups) || defined(cl_khr_3d_image_writes) || defined(__CUDA_ARCH__)
+    defined(cl_khr_depth_images) || defined(cl_khr_3d_image_writes) || defined(__CUDA_ARCH__)
 #error an unsupported feature is announced
 #endif
 

@@ -48,3 +48,6 @@ HOLDS(countl_zero(uint16_t(0)) == 16 && countr_one(7u) == 3);
 
 HOLDS(is_trivially_copyable_v<tuple<int, float>> && is_trivially_copyable_v<pair<int, float>>);
 HOLDS(sizeof(tuple<char, int>) == 8 && sizeof(array<short, 3>) == 6);
+
+//! run: compiles
+__global__ void compiles(int *done) { *done = std::max(0, 1); }

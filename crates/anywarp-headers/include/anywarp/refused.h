@@ -6,6 +6,8 @@
 // The front end puts a call of one of these in the place of a body that does not compile.
 __host__ __device__ __attribute__((noreturn)) void __anywarp_host_code() __ANYWARP_REFUSED(
     "this function was left out, since it needs what only the host has");
+__host__ __device__ __attribute__((noreturn)) void __anywarp_library() __ANYWARP_REFUSED(
+    "this function was left out, since it needs a header that was not found");
 __host__ __device__ __attribute__((noreturn)) void __anywarp_launch() __ANYWARP_REFUSED(
     "dynamic parallelism, a launch from a kernel, is not supported");
 __host__ __device__ __attribute__((noreturn)) void __anywarp_texture() __ANYWARP_REFUSED(

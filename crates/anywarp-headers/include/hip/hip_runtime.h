@@ -1,6 +1,8 @@
 // The device API is in the prelude. This adds the C headers that programs count on it to include.
 #pragma once
 
+#include <algorithm>
+#include <limits>
 #include <limits.h>
 #include <math.h>
 #include <stdint.h>

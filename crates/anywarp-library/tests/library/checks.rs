@@ -22,6 +22,9 @@ fn launch() -> String {
             text += &format!("define i32 @anywarp.{name}.{axis}() {{ ret i32 {value} }}\n");
         }
     }
+    for name in anywarp_core::portable::GLOBAL_OFFSET {
+        text += &format!("define i64 @{name}() {{ ret i64 0 }}\n");
+    }
     text
 }
 

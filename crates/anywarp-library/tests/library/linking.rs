@@ -18,7 +18,7 @@ fn definitions(module: &Module<'_>) -> Vec<String> {
 pub fn assert_portable(module: &Module<'_>) {
     let exact = "abs assume bswap ceil copysign ctlz ctpop cttz donothing fabs floor fma fmuladd \
         fptosi.sat fptoui.sat fshl fshr is.fpclass maxnum minnum rint round sadd.sat smax smin \
-        sqrt ssub.sat trunc uadd.sat umax umin usub.sat";
+        sqrt ssub.sat trunc uadd.sat umax umin usub.sat bitreverse umul.with.overflow";
     module.verify().unwrap();
     for name in module.functions().into_iter().filter_map(|f| f.intrinsic_name()) {
         assert!(exact.split_whitespace().any(|known| name == format!("llvm.{known}")), "{name}");
@@ -115,5 +115,5 @@ fn a_global_id_is_known_not_to_wrap() {
     module.run_passes("default<O1>", None).unwrap();
     let text = module.function("id").unwrap().to_string();
     assert!(text.contains("mul nuw nsw i64") && text.contains("add nuw nsw i64"), "{text}");
-    assert_eq!((text.matches(".y()").count(), text.matches("call").count()), (3, 3), "{text}");
+    assert_eq!((text.matches(".y()").count(), text.matches("call").count()), (4, 4), "{text}");
 }

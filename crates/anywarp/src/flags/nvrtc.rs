@@ -33,7 +33,7 @@ pub(super) const FLAGS: &[Flag] = &[
          --display-error-number -err-no --no-display-error-number -no-err-no --minimal -minimal \
          --fdevice-syntax-only -fdevice-syntax-only --expt-relaxed-constexpr \
          -expt-relaxed-constexpr --extended-lambda -extended-lambda --expt-extended-lambda \
-         -expt-extended-lambda",
+         -expt-extended-lambda -m64",
         Ignored,
     ),
     Flag(

@@ -39,7 +39,8 @@ impl Lessons {
     pub fn read(home: Home<'_>, base: &Facts) -> Self {
         let (compiler, module) = (home.compiler().clone(), home.module);
         let target = module.program.target_on(&module.device);
-        let key = compiler.record_key(&(module.program.unit(), home.kernel, target, base)).ok();
+        let kernel = (module.program.unit(), home.kernel, home.takes_offset);
+        let key = compiler.record_key(&(kernel, target, base)).ok();
         let mut unused: Vec<Lesson> = key.and_then(|key| compiler.record(key)).unwrap_or_default();
         unused.retain(|(facts, _)| facts.arrays == base.arrays);
         Self { compiler, key, unused }

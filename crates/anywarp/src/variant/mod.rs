@@ -291,16 +291,20 @@ impl Base {
                 Code { function, static_shared_bytes: 0, uses_runtime: false, warnings: vec![] };
             return Ok(Self { facts, assumed: Facts::default(), code, automatic: None });
         }
-        let image = match home.published(&facts)? {
-            Some(image) => image,
+        let loaded = |image: Arc<Image>| home.load(&image).map(|code| (code, image));
+        // General code may need more registers than a block of this size can have on a GPU.
+        let shape = Shape { grid: [1; 3], block: facts.block.unwrap_or([1; 3]), dimensions: 3 };
+        let published = home.published(&facts)?.map(loaded).transpose()?;
+        let (code, image) = match published.filter(|(it, _)| it.function.check(&shape, 0).is_ok()) {
+            Some(found) => found,
             None => {
                 let facts = Facts { takes_offset: home.takes_offset, ..facts.clone() };
-                program.binary(&[home.kernel as u32], device, facts)?
+                loaded(program.binary(&[home.kernel as u32], device, facts)?)?
             }
         };
         let is_automatic = device.specialize() == Specialize::On && home.can_compile();
         Ok(Self {
-            code: home.load(&image)?,
+            code,
             automatic: is_automatic.then(|| Automatic::new(home, &facts, &image.facts)),
             assumed: image.facts.clone(),
             facts,

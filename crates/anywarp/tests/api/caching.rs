@@ -62,6 +62,9 @@ fn every_part_of_a_job_is_in_its_key() {
         plain().standard("c++20"),
         plain().cuda_arch(750),
         plain().fast_math(true),
+        plain().double_as_float(true),
+        plain().option_line("--fmad=false"),
+        plain().name_expression("fill"),
     ];
     for expected in [sources.len() as u64, 0] {
         let compiler = sandbox.compiler();

@@ -43,8 +43,8 @@ fn name_expressions_instantiate_and_stay_in_a_bundle() {
         assert_eq!(module.read_global::<i32>(variable).unwrap(), [9]);
     }
     let build = |expression| sandbox.compiler().build(source.clone().name_expression(expression));
-    assert_error(build("1 + 1"), ErrorKind::Compile, &["`1 + 1` names no kernel"]);
-    assert_error(build("0; } void f() {"), ErrorKind::Compile, &["one C++ expression"]);
+    assert_error(build("1 + 1"), ErrorKind::InvalidSource, &["`1 + 1` names no kernel"]);
+    assert_error(build("0; } void f() {"), ErrorKind::InvalidSource, &["one C++ expression"]);
 }
 
 #[test]

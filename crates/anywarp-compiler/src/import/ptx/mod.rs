@@ -134,7 +134,10 @@ fn explain(statement: &str) -> String {
     match FEATURES.into_iter().find(|(_, opcodes)| opcodes.split(' ').any(|it| it == opcode)) {
         Some((feature, _)) => format!("{feature} (`{name}`) is supported only on NVIDIA GPUs"),
         None => {
-            format!("inline assembly with `{}` is supported only on NVIDIA GPUs", statement.trim())
+            format!(
+                "inline assembly with `{}` is supported only on NVIDIA GPUs",
+                statement.trim().replace('$', "%")
+            )
         }
     }
 }

@@ -19,7 +19,10 @@ const PIPELINE: &str = "default<O3>,function(slp-vectorizer,instcombine<no-verif
 
 pub(super) fn machine(target: AmdTarget) -> Result<TargetMachine, CompileError> {
     let spell = |(name, is_on)| format!("{}{name}", if is_on { '+' } else { '-' });
-    let features = Vec::from_iter(target.features().map(spell)).join(",");
+    // With halves of registers, LLVM 22 can overwrite one that a loop still needs; the kernel test
+    // `half_types.cu` shows it.
+    let whole_registers = "-real-true16".to_owned();
+    let features = Vec::from_iter(target.features().map(spell).chain([whole_registers])).join(",");
     TargetMachine::new(TRIPLE, &target.processor(), &features).map_err(CompileError::internal)
 }
 
