@@ -23,7 +23,7 @@ def outcomes(corpus: str, case: Case, anywarp: Anywarp) -> tuple[dict[str, int],
     start = time.monotonic()
     try:
         counts = case.run(anywarp) or {"passed": 1}
-    except Exception as error:
+    except Exception as error:  # noqa: BLE001 (one case must not end the others)
         details = error if isinstance(error, Failure | AssertionError) else traceback.format_exc()
         print(f"{FAILED} {corpus}/{case.group}/{case.name}\n{details}\n", flush=True)
         counts = {FAILED: 1}

@@ -69,7 +69,8 @@ def compile_for_metal(file: str, anywarp: Anywarp) -> dict[str, int]:
 def run_kernel(file: str, name: str, anywarp: Anywarp) -> None:
     for pattern, check in CHECKS:
         if match := re.fullmatch(pattern, name):
-            return check(Kernel(anywarp, source(file), name), *match.groups())
+            check(Kernel(anywarp, source(file), name), *match.groups())
+            return
     raise Failure("it has no check")
 
 

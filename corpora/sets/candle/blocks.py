@@ -37,7 +37,7 @@ def random_blocks(random: np.random.Generator, form: str, count: int) -> tuple[A
 
 
 def _unpack(packed: Array, run: int, bits: int) -> Array:
-    """Each `run` of bytes holds that many numbers in its lowest bits, as many in the next, and on."""
+    """Each `run` of bytes holds that many numbers in its low bits, as many in the next, and on."""
     runs = packed.astype(int).reshape(len(packed), -1, 1, run)
     fields: Array = runs >> np.arange(0, 8, bits)[:, None] & (1 << bits) - 1
     return fields.reshape(len(packed), -1)

@@ -26,7 +26,7 @@ def overlap(columns: Array) -> Array:
     out = np.zeros(columns.shape[:2] + tuple((n - 1) * STRIDE + TAPS for n in space))
     for tap in np.ndindex(*(TAPS,) * rank):
         place = [slice(t, t + n * STRIDE, STRIDE) for t, n in zip(tap, space, strict=True)]
-        out[(..., *place)] += columns[(..., *tap)]
+        out[:, :, *place] += columns[(..., *tap)]
     return out
 
 
@@ -47,7 +47,7 @@ def convolve_transposed(kernel: Kernel, rank: str, kind: str) -> None:
     taps = kernel.whole((INPUTS, OUTPUTS) + (TAPS,) * int(rank), kind, 2)
     formula = "bix,iot->boxt" if rank == "1" else "biyx,iost->boyxst"
     inside = (slice(PADDING, -PADDING),) * int(rank)
-    wanted = overlap(np.einsum(formula, wide(x), wide(taps)))[(..., *inside)]
+    wanted = overlap(np.einsum(formula, wide(x), wide(taps)))[:, :, *inside]
     out, info = zeros(wanted.shape, kind), sizes(layout(x), layout(taps))
     kernel.each(out.size, x.size, *out.shape[:1:-1], STRIDE, PADDING, 0, 1, info, x, taps, out)
     expect(out, wanted, kind)

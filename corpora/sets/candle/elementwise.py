@@ -1,6 +1,6 @@
 """affine.cu, binary.cu, cast.cu, fill.cu, ternary.cu and unary.cu.
 
-Most have a path for contiguous arrays and one for strided ones, so each runs on a transposed view too.
+Most have a path for contiguous arrays and one for strided ones, so each also runs transposed.
 """
 
 import math
@@ -32,8 +32,8 @@ LAUNCH = (2, 96)
 erf = np.vectorize(math.erf)
 
 
-def normcdf(x: Array) -> Any:
-    return (1 + erf(x / math.sqrt(2))) / 2
+def normcdf(x: Array) -> Array:
+    return np.asarray((1 + erf(x / math.sqrt(2))) / 2)
 
 
 # The function, and the error that candle's formula for it may have.

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 import ml_dtypes
 import numpy as np
+from numpy.typing import ArrayLike
 
 from corpora.harness import Anywarp, Argument, Array, Shape
 
@@ -69,7 +70,7 @@ def is_float(kind: str) -> bool:
     return "f" in kind
 
 
-def cast(values: Any, kind: str) -> Array:
+def cast(values: ArrayLike, kind: str) -> Array:
     """As CUDA converts: an 8-bit float saturates."""
     if "e4m3" in kind:
         values = np.clip(np.asarray(values, np.float64), -448, 448)
@@ -88,7 +89,7 @@ def strides(view: Array) -> list[int]:
     return [stride // view.itemsize for stride in view.strides]
 
 
-def sizes(*parts: Any) -> Array:
+def sizes(*parts: ArrayLike) -> Array:
     return np.concatenate(parts).astype(np.uint64)
 
 
@@ -97,7 +98,7 @@ def layout(view: Array, *others: Array) -> Array:
     return sizes(view.shape, *map(strides, (view, *others)))
 
 
-def expect(got: Array, exact: Any, kind: str, ulps: float = 0) -> None:
+def expect(got: Array, exact: ArrayLike, kind: str, ulps: float = 0) -> None:
     """`ulps` is relative to the larger of 1 and the result."""
     wanted = wide(cast(exact, kind)).reshape(got.shape)
     step = float(ml_dtypes.finfo(DTYPES[kind]).eps) if is_float(kind) else 0

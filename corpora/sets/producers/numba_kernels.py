@@ -3,19 +3,19 @@
 import math
 import sys
 from pathlib import Path
-from typing import Any
 
 from numba import cuda, types
 from numba.cuda.cudadrv import nvvm
+from numba.cuda.cudadrv.devicearray import DeviceNDArray
 
 
-def roots(n: int, a: float, x: Any, y: Any) -> None:
+def roots(n: int, a: float, x: DeviceNDArray, y: DeviceNDArray) -> None:
     i = cuda.grid(1)
     if i < n:
         y[i] += a * math.sqrt(x[i])
 
 
-def reverse(data: Any, total: Any) -> None:
+def reverse(data: DeviceNDArray, total: DeviceNDArray) -> None:
     tile, t = cuda.shared.array(64, types.int32), cuda.threadIdx.x
     tile[t] = data[cuda.grid(1)]
     cuda.syncthreads()
@@ -34,7 +34,7 @@ def main(name: str, out: str) -> None:
     }
 
     # Numba shows its IR only to NVVM.
-    def keep(modules: list[str], **_: Any) -> None:
+    def keep(modules: list[str], **_: object) -> None:
         (text,) = modules
         Path(out).write_text(text)
         sys.exit(0)

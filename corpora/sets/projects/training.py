@@ -32,12 +32,16 @@ def on_kernels(anywarp: Anywarp, operations: Path, x: Array, labels: Array) -> A
         settings = (NO_SETTINGS, total, 2, sizes(n, k, k, 1, 0, 1))
         launch("mul/binary_mul.cu", "bmul_fwd_f32", total, *settings, x, weights, products)
         layout = sizes(n, k, k, 1)
-        launch("sum_to/sum_to.cu", "sum_to_fwd_f32", total, total, 2, 1, k, layout, products, logits)
+        launch(
+            "sum_to/sum_to.cu", "sum_to_fwd_f32", total, total, 2, 1, k, layout, products, logits
+        )
 
         settings, mean = (NO_SETTINGS, n, 1, sizes(n, 1, 1)), zeros(n) + 1 / n
         launch("bce/bce.cu", "bce_bwd_lhs_f32", n, *settings, logits, d_logits, 1, labels, mean)
         layout = sizes(n, k, k, 1, 1, 0)
-        launch("sum_to/sum_to.cu", "sum_to_bwd_f32", total, total, 2, 1, layout, d_products, d_logits)
+        launch(
+            "sum_to/sum_to.cu", "sum_to_bwd_f32", total, total, 2, 1, layout, d_products, d_logits
+        )
         settings = (NO_SETTINGS, total, 2, sizes(*[0] * 6, k, n, 1, k, 1, k))
         operands = (x, weights, d_weights, n, d_products)
         launch("mul/binary_mul.cu", "bmul_bwd_rhs_f32", total, *settings, *operands)

@@ -1,5 +1,7 @@
 //! The fixed slice of other people's kernels; `make corpora` runs them all. See docs/corpora.md.
 
+#![cfg(test)]
+
 mod support;
 
 use support::{ANYWARP, Outcome, Sandbox, compiler, repository};

@@ -1,6 +1,8 @@
 //! Writes the index that `src/selection.rs` reads: the parts of each header that a program needs only
 //! if it spells one of their names.
 
+#![allow(clippy::print_stdout, reason = "that is how a build script speaks to cargo")]
+
 mod declarations;
 mod parts;
 mod tokens;

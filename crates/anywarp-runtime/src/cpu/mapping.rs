@@ -90,7 +90,6 @@ impl Mapping {
     }
 
     #[cfg(target_os = "linux")]
-
     fn advise(&self, bytes: usize, page_size_advice: c_int) {
         // SAFETY: the range is ours, and advice on page size leaves the contents alone.
         unsafe { libc::madvise(self.start.cast(), bytes.min(self.len), page_size_advice) };

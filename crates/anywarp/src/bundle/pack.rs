@@ -22,6 +22,9 @@ pub struct BundleOptions {
     global_offsets: bool,
 }
 
+/// The entries and the block of an image.
+type Job = (Vec<u32>, Option<[u32; 3]>);
+
 impl BundleOptions {
     /// General code of every kernel for each of these targets, and the IR.
     pub fn new(targets: impl IntoIterator<Item = Target>) -> Self {
@@ -53,8 +56,7 @@ impl BundleOptions {
         Self { global_offsets, ..self }
     }
 
-    /// The entries and the block of each image.
-    fn jobs(&self, program: &Program) -> Result<Vec<(Vec<u32>, Option<[u32; 3]>)>> {
+    fn jobs(&self, program: &Program) -> Result<Vec<Job>> {
         if program.unit().domain == Domain::Host {
             if !self.kernels.is_empty() || !self.blocks.is_empty() {
                 let message = "host functions are bundled whole, with no kernel or block named";

@@ -1,13 +1,14 @@
-// An intrinsic that the target lacks is refused at its line, and compiles for one that has it.
+// An intrinsic that the target lacks is refused at its line, and compiles for one that has it. One
+// with a portable meaning is done in software.
 //
 // compile: --target sm_75 --kernel reduces
-// error: later_intrinsics.cu:22:
-// error: needs `sm_80+ptx70` or later
+// lacks: redux
 //
 // compile: --target sm_80+ptx70 --kernel reduces
 // has: redux.sync.add
 //
 // compile: --target sm_89 --kernel in_cluster
+// error: later_intrinsics.cu:25:
 // error: needs `sm_90` or later
 //
 // compile: --target sm_90 --kernel in_cluster

@@ -138,7 +138,7 @@ fn foreign_statement(text: &str) -> Option<String> {
         let opcode = first.split('.').next().unwrap_or(first);
         let is_known = OPCODES.split(' ').any(|known| known == opcode);
         // A directive has no opcode. A label may hold `${:uid}`, and so be in several words.
-        !opcode.is_empty() && !statement.contains(':') && !(is_known && statement.ends_with(';'))
+        !(opcode.is_empty() || statement.contains(':') || is_known && statement.ends_with(';'))
     };
     text.split_inclusive(';').find(is_foreign).map(|statement| statement.trim().replace('\n', " "))
 }

@@ -91,6 +91,12 @@ impl<'c> Decoder<'_, 'c> {
         Ok(match name {
             "state" => Some(self.constant(memory::STATE.into())),
             "shared.dynamic" => Some(self.constant(memory::DYNAMIC_SHARED.into())),
+            // It stands for a CPU of no particular level.
+            "target.is" => match [0, 1].map(|at| call.operand(at).as_u64()) {
+                [Some(family), Some(0)] => Some(self.constant((family <= 1).into())),
+                [Some(2..), Some(_)] => Some(self.constant(0)),
+                _ => None,
+            },
             "trap" => {
                 self.stop(Fault::Trap);
                 Some(self.constant(0))
