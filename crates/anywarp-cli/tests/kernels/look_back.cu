@@ -1,19 +1,19 @@
 // A decoupled look-back scan: each block publishes its sum, and a warp adds up those before it.
 // The kernels differ in how they spell the waiting. tests/cli/progress.rs runs them on long inputs.
 //
-// run: --kernel by_volatile --grid 3 --block 64 -- zeros:4 zeros:192
+// run: --kernel by_volatile --grid 3 --block 64 --cuda-arch 800 -- zeros:4 zeros:192
 // skip: metal: it has no 64-bit atomics, and a block may not wait for another
 // expect: out = 1..192
 //
-// run: --kernel by_atomics --grid 3 --block 64 -- zeros:4 zeros:192
+// run: --kernel by_atomics --grid 3 --block 64 --cuda-arch 800 -- zeros:4 zeros:192
 // skip: metal: it has no 64-bit atomics, and a block may not wait for another
 // expect: out = 1..192
 //
-// run: --kernel by_ptx --grid 3 --block 64 -- zeros:4 zeros:192
+// run: --kernel by_ptx --grid 3 --block 64 --cuda-arch 800 -- zeros:4 zeros:192
 // skip: metal: it has no 64-bit atomics, and a block may not wait for another
 // expect: out = 1..192
 //
-// run: --kernel by_hints --grid 3 --block 64 -- zeros:4 zeros:192
+// run: --kernel by_hints --grid 3 --block 64 --cuda-arch 800 -- zeros:4 zeros:192
 // skip: metal: it has no 64-bit atomics, and a block may not wait for another
 // expect: out = 1..192
 

@@ -1,29 +1,29 @@
 // Matches and reductions take the lanes of their mask that exist and have not returned.
 //
-// run: --kernel whole --grid 1 --block 32 -- zeros:9
+// run: --kernel whole --grid 1 --block 32 --cuda-arch 800 -- zeros:9
 // expect: out = 176 176 -10 0 21 -1 256 287 287
 //
-// run: --kernel halves --grid 1 --block 32 -- zeros:32
+// run: --kernel halves --grid 1 --block 32 --cuda-arch 800 -- zeros:32
 // expect: out = 120*16 376*16
 //
-// run: --kernel ragged --grid 1 --block 38 -- zeros:38 zeros:38
+// run: --kernel ragged --grid 1 --block 38 --cuda-arch 800 -- zeros:38 zeros:38
 // expect: least = 0*3 103*29 132*6
 // expect: sums = 0*3 29*29 6*6
 //
-// run: --kernel scattered --grid 1 --block 8 -- zeros:8
+// run: --kernel scattered --grid 1 --block 8 --cuda-arch 800 -- zeros:8
 // expect: out = 0 12 0 0 12 0 0 12
 //
-// run: --kernel apart --grid 1 --block 6 -- zeros:6 zeros:6
+// run: --kernel apart --grid 1 --block 6 --cuda-arch 800 -- zeros:6 zeros:6
 // expect: least = 1*6
 // expect: peers = 7*3 56*3
 //
-// run: --kernel peers --grid 1 --block 6 -- zeros:24
+// run: --kernel peers --grid 1 --block 6 --cuda-arch 800 -- zeros:24
 // expect: out = 9 18 36 9 18 36  21 42 21 42 21 42  1 2 60*4  3 3 12 12 48 48
 //
-// run: --kernel agreement --grid 1 --block 4 -- zeros:4
+// run: --kernel agreement --grid 1 --block 4 --cuda-arch 800 -- zeros:4
 // expect: out = 15 1 0 0
 //
-// run: --kernel aggregated --grid 2 --block 50 -- zeros:3
+// run: --kernel aggregated --grid 2 --block 50 --cuda-arch 800 -- zeros:3
 // expect: bins = 34 34 32
 
 __global__ void whole(int *out)
