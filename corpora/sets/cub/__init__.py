@@ -29,6 +29,10 @@ FETCHED = {
 }
 
 
+def installed() -> Path:
+    return Path(sysconfig.get_path("purelib"), "nvidia/cu13/include/cccl")
+
+
 @dataclass(frozen=True)
 class Build:
     release: str
@@ -41,7 +45,7 @@ class Build:
 
     def options(self) -> list[str]:
         if self.release == INSTALLED:
-            headers = Path(sysconfig.get_path("purelib"), "nvidia/cu13/include/cccl")
+            headers = installed()
         else:
             name, version, folder = FETCHED[self.release]
             headers = fetch.wheel(name, version) / folder

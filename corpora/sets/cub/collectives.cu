@@ -1,16 +1,7 @@
 // A kernel for each algorithm of CUB's blocks and warps. -D gives the element type `ELEMENT`, and the
 // block's `COLUMNS` and `ROWS`. Each thread has four items, which follow each other in `in`.
 
-#include <cub/block/block_adjacent_difference.cuh>
-#include <cub/block/block_exchange.cuh>
-#include <cub/block/block_load.cuh>
-#include <cub/block/block_merge_sort.cuh>
-#include <cub/block/block_radix_sort.cuh>
-#include <cub/block/block_reduce.cuh>
-#include <cub/block/block_scan.cuh>
-#include <cub/block/block_store.cuh>
-#include <cub/warp/warp_reduce.cuh>
-#include <cub/warp/warp_scan.cuh>
+#include <cub/cub.cuh>
 
 using Value = ELEMENT;
 constexpr int items = 4, threads = COLUMNS * ROWS;
@@ -41,7 +32,8 @@ template <class Collective> __device__ Collective fresh()
 template <cub::BlockReduceAlgorithm Algorithm> __device__ void reduce(const Value *in, Value *out)
 {
     using Reduce = cub::BlockReduce<Value, COLUMNS, Algorithm, ROWS>;
-    Value all = fresh<Reduce>().Sum(Items(in).at);
+    Items items(in);
+    Value all = fresh<Reduce>().Sum(items.at);
     Value some = fresh<Reduce>().Sum(in[rank()], threads - 7);
     Value greatest = fresh<Reduce>().Reduce(in[rank()], Greatest());
     if (rank() == 0)

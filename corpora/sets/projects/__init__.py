@@ -8,14 +8,15 @@ from pathlib import Path
 
 from corpora import fetch
 from corpora.harness import Anywarp, Case, Failure
+from corpora.sets import cub
 from corpora.sets.projects import training
 
 TARGETS = ("cpu", "sm_90", "gfx942")
 # What we refuse by name, by a part of the message.
 REFUSED = {
     "tensor-core": "tensor cores",
-    "images are not": "images",
-    "samplers are not": "images",
+    "image": "images",
+    "sampler": "images",
 }
 # ggml's other files are matrix products and attention, in thousands of instances.
 GGML = (
@@ -43,7 +44,7 @@ def dfdx() -> Files:
 def mistral() -> Files:
     files = sorted((fetch.crate("mistralrs-quant", "0.8.1") / "kernels").rglob("*.cu"))
     # Marlin is all tensor-core code.
-    return [file for file in files if "marlin" not in file.name], []
+    return [file for file in files if "marlin" not in file.name], ["-I", str(cub.installed())]
 
 
 def ggml() -> Files:

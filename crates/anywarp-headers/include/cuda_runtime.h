@@ -8,14 +8,25 @@
 
 #define CUDART_VERSION 12090
 
+enum cudaSharedMemConfig {
+  cudaSharedMemBankSizeDefault,
+  cudaSharedMemBankSizeFourByte,
+  cudaSharedMemBankSizeEightByte
+};
 struct cudaPitchedPtr { void *ptr; size_t pitch, xsize, ysize; };
 struct cudaExtent { size_t width, height, depth; };
 struct cudaPos { size_t x, y, z; };
 
+// A launch starts only when the one before it has ended, so there is nothing to wait for.
+#if __ANYWARP_SINCE(900)
+__ANYWARP_DEVICE void cudaGridDependencySynchronize() {}
+__ANYWARP_DEVICE void cudaTriggerProgrammaticLaunchCompletion() {}
+#endif
+
 // Host code is never run. These let the functions that launch kernels instantiate them.
 typedef struct CUstream_st *cudaStream_t;
 typedef struct CUevent_st *cudaEvent_t;
-typedef enum cudaError { cudaSuccess } cudaError_t;
+typedef enum cudaError { cudaSuccess, cudaErrorInvalidValue } cudaError_t;
 __host__ cudaError_t cudaGetLastError(), cudaDeviceSynchronize();
 __device__ cudaError_t cudaGetLastError() __ANYWARP_REFUSED(
     "dynamic parallelism (`cudaGetLastError` in a kernel) is not supported");

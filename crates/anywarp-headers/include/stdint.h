@@ -1,9 +1,16 @@
 // The types are those of 64-bit Linux, so that structs and symbols agree with host code.
 #pragma once
 
+// CCCL defines them as NVRTC has them, and the two must agree.
+#ifdef __ANYWARP_CCCL
+#include <cuda/std/cstdint>
+#define __ANYWARP_TYPES(name, T)
+#else
+#define __ANYWARP_TYPES(name, T) typedef signed T name; typedef unsigned T u##name;
+#endif
+
 #define __ANYWARP_INTEGERS(name, T)                                                                \
-  typedef signed T name;                                                                           \
-  typedef unsigned T u##name;                                                                      \
+  __ANYWARP_TYPES(name, T)                                                                         \
   namespace std {                                                                                  \
   using ::name;                                                                                    \
   using ::u##name;                                                                                 \

@@ -239,6 +239,7 @@ fn add_cuda_or_hip(
         return command.include("anywarp/hip_prelude.h");
     }
     command.push_words(CUDA)?;
+    command.push_words(&["-I", &format!("{HEADER_DIRECTORY}first")])?;
     let arch = job.options.cuda_arch.unwrap_or(DEFAULT_CUDA_ARCH);
     command.push(format!("-D__CUDA_ARCH__={arch}"))?;
     command.include("anywarp/cuda_prelude.h")
