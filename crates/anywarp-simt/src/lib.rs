@@ -18,6 +18,7 @@ mod ir;
 mod lane_masks;
 mod scalar;
 mod schedule;
+mod slices;
 mod widen;
 
 use anywarp_core::limits::WARP_LANES as LANES;
@@ -29,6 +30,7 @@ use analysis::threads::ThreadLayout;
 pub use lane_masks::widen_masks;
 pub use scalar::validate::ExplainUndefined;
 use scalar::validate::{FaultSites, first_location};
+pub use slices::run as slice_warps;
 
 /// The analyses and passes on portable IR that the GPUs' back ends need too.
 pub mod portable {
@@ -46,6 +48,7 @@ pub mod portable {
 /// What the processor's vector unit can do, where that changes which code is best.
 #[derive(Clone, Copy, Debug)]
 pub struct Simd {
+    pub registers: u32,
     pub register_bits: u32,
     /// The narrowest element that can be loaded and stored under a mask, if any can.
     pub masked_element_bytes: Option<u32>,

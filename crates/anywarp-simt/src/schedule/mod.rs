@@ -11,10 +11,12 @@ use anywarp_core::cpu_abi::Launch;
 use anywarp_core::{CompileError, FaultKind};
 use anywarp_llvm::{AttributePlace, Block, Module, Value};
 
+use crate::builtin::Builtin;
 use crate::code::Code;
 use crate::environment::{Environment, launch_extent, launch_field};
 use crate::scalar::simplify::BY_VALUE;
 use crate::scalar::validate::FaultSites;
+use crate::slices::OBSERVES_WARP;
 use crate::widen::{self, Mask, Slots, Warp};
 use crate::{Job, LANES, Simd};
 pub use plan::{Arrival, Plan, RegionPlan};
@@ -108,6 +110,11 @@ pub fn write_entry<'c>(
     let blocks = module.add_function("run_blocks", context.void().function(&parameters));
     blocks.internalise();
     blocks.add_attribute(AttributePlace::Function, context.attribute("noinline", 0));
+    let is_of_warp =
+        |it| matches!(Builtin::of_function(it), Some(Builtin::Warp(_) | Builtin::ActiveLanes));
+    if module.functions().into_iter().any(|it| is_of_warp(it) && it.is_used()) {
+        blocks.add_attribute(AttributePlace::Function, context.string_attribute(OBSERVES_WARP, ""));
+    }
     for place in (0..5).map(AttributePlace::Parameter) {
         blocks.add_attribute(place, context.attribute("noalias", 0));
     }

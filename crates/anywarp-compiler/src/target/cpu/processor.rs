@@ -18,7 +18,13 @@ pub(super) fn simd(level: CpuLevel) -> Simd {
         CpuLevel::V3 => (256, Some(4)),
         CpuLevel::V4 => (512, Some(1)),
     };
-    Simd { register_bits, masked_element_bytes, has_mask_registers: level >= CpuLevel::V4 }
+    let registers = if matches!(level, CpuLevel::V4 | CpuLevel::Neon) { 32 } else { 16 };
+    Simd {
+        registers,
+        register_bits,
+        masked_element_bytes,
+        has_mask_registers: level >= CpuLevel::V4,
+    }
 }
 
 pub(super) fn machine(level: CpuLevel) -> Result<TargetMachine, CompileError> {
@@ -43,6 +49,7 @@ pub(super) fn optimise(
     }
     module.verify().map_err(CompileError::internal)?;
     module.run_passes(PIPELINE, Some(machine)).map_err(CompileError::internal)?;
+    anywarp_simt::slice_warps(module, simd(level))?;
     if !simd(level).has_mask_registers {
         anywarp_simt::widen_masks(module, simd(level))?;
     }
