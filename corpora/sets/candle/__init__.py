@@ -33,7 +33,11 @@ FILES = {
 }
 
 # What Metal cannot express, by a part of the message.
-BEYOND_METAL = {"double": "arithmetic on double"}
+BEYOND_METAL = {
+    "double": "arithmetic on double",
+    "64-bit atomics": "64-bit atomics",
+    "threadgroup memory": "more than 32 KiB of shared memory",
+}
 
 
 def source(file: str) -> Path:

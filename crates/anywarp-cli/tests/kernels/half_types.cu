@@ -24,7 +24,9 @@ __global__ void halves(half a, const half *x, float *out, half2 *total)
     out[6 + t] = __hfma_sat(x[t], __float2half(-1), __int2half_rn(6));
     out[8 + t] = __high2float(h2exp2(__half2half2(x[t])));
     out[10 + t] = x[t] > a && __half2int_rn(a) == 2;
-    atomicAdd(total, make_half2(x[t], a));
+    half2 pair;
+    pair = {};
+    atomicAdd(total, pair + make_half2(x[t], a));
 }
 
 __global__ void bfloats(const float *x, float *out)

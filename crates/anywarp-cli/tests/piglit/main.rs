@@ -30,7 +30,7 @@ fn programs() {
 #[test]
 #[ignore = "takes minutes; `make piglit` runs it"]
 fn generated_programs() {
-    check("generated_tests/cl", 438, 438);
+    check("generated_tests/cl", 438, 2779);
 }
 
 fn check(directory: &str, total: usize, least_passes: usize) {

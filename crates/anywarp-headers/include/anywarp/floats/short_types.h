@@ -26,7 +26,7 @@ struct __align__(2) __AW_ONE {
 
   __AW_ONE() = default;
   __ANYWARP_ANYWHERE constexpr __AW_ONE(const __AW_ONE_RAW &raw) : __x(raw.x) {}
-  __ANYWARP_ANYWHERE __AW_ONE &operator=(const __AW_ONE_RAW &raw) { return __x = raw.x, *this; }
+  template <class = void> __ANYWARP_ANYWHERE __AW_ONE &operator=(const __AW_ONE_RAW &raw) { return __x = raw.x, *this; }
   __ANYWARP_ANYWHERE volatile __AW_ONE &operator=(const __AW_ONE_RAW &raw) volatile {
     return __x = raw.x, *this;
   }
@@ -82,7 +82,7 @@ struct __align__(4) __AW_TWO {
   __AW_TWO() = default;
   __ANYWARP_ANYWHERE constexpr __AW_TWO(const __AW_ONE &a, const __AW_ONE &b) : x(a), y(b) {}
   __ANYWARP_ANYWHERE __AW_TWO(const __AW_TWO_RAW &raw) { *this = raw; }
-  __ANYWARP_ANYWHERE __AW_TWO &operator=(const __AW_TWO_RAW &raw) {
+  template <class = void> __ANYWARP_ANYWHERE __AW_TWO &operator=(const __AW_TWO_RAW &raw) {
     return *this = __builtin_bit_cast(__AW_TWO, raw);
   }
   __ANYWARP_ANYWHERE operator __AW_TWO_RAW() const {
