@@ -1,35 +1,21 @@
-//! Builds the C++ shim, and links clang and lld from the LLVM that `llvm-config` describes.
+//! Builds the C++ shim, and links clang and lld from the LLVM that `anywarp-llvm` found.
 
 use std::env;
 use std::error::Error;
-use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::path::PathBuf;
 
-const PREFIX_VARIABLE: &str = "LLVM_SYS_221_PREFIX";
-const PACKAGES: &str = "llvm-22-dev clang-22 libclang-22-dev libclang-cpp22-dev liblld-22-dev \
-                        libzstd-dev zlib1g-dev";
+const PACKAGES: &str = "llvm-22-dev clang-22 libclang-22-dev liblld-22-dev libzstd-dev zlib1g-dev";
 
-fn ask(config: &Path, question: &str) -> Option<String> {
-    let output = Command::new(config).arg(question).output().ok()?;
-    let answer = String::from_utf8(output.stdout).ok()?;
-    output.status.success().then(|| answer.trim().to_owned())
-}
-
-fn find_llvm_config() -> Option<PathBuf> {
-    let candidates = match env::var_os(PREFIX_VARIABLE) {
-        Some(prefix) => vec![Path::new(&prefix).join("bin/llvm-config")],
-        None => vec!["llvm-config-22".into(), "llvm-config".into()],
-    };
-    candidates.into_iter().find(|c| ask(c, "--version").is_some_and(|v| v.starts_with("22.")))
-}
+/// Each comes before those that it calls.
+const ARCHIVES: &str = "lldELF lldCommon clangCodeGen clangFrontend clangDriver clangOptions \
+    clangParse clangSerialization clangSema clangAnalysisLifetimeSafety clangAnalysis clangAPINotes \
+    clangEdit clangASTMatchers clangAST clangLex clangBasic clangSupport";
 
 fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed=shim");
-    println!("cargo::rerun-if-env-changed={PREFIX_VARIABLE}");
     let missing = |what: &str| format!("{what} is missing; on Debian, install {PACKAGES}");
-    let config = find_llvm_config().ok_or_else(|| missing("LLVM 22"))?;
-    let directory = |question| ask(&config, question).map(PathBuf::from).ok_or(missing(question));
-    let (include, lib) = (directory("--includedir")?, directory("--libdir")?);
+    let directory = |name| env::var(format!("DEP_ANYWARP_LLVM_{name}")).map(PathBuf::from);
+    let (include, lib) = (directory("INCLUDEDIR")?, directory("LIBDIR")?);
 
     let opencl_base = lib.join("clang/22/include/opencl-c-base.h");
     let headers = ["clang/Frontend/CompilerInstance.h", "lld/Common/Driver.h"];
@@ -41,7 +27,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rustc-env=CLANG_OPENCL_BASE_HEADER={}", opencl_base.display());
 
     let mut build = cc::Build::new();
-    let clang = directory("--bindir")?.join("clang++");
+    let clang = directory("BINDIR")?.join("clang++");
     println!("cargo::rustc-env=CLANG_PROGRAM={}", clang.with_file_name("clang").display());
     if env::var_os("CXX").is_none() && clang.exists() {
         build.compiler(clang);
@@ -60,12 +46,13 @@ fn main() -> Result<(), Box<dyn Error>> {
         .files(["shim/names.cpp", "shim/tokens.cpp", "shim/instances.cpp"])
         .try_compile("anywarp_shim")?;
 
-    println!("cargo::rustc-link-search=native={}", lib.display());
-    for library in ["lldELF", "lldCommon"] {
-        println!("cargo::rustc-link-lib=static:-bundle={library}");
+    for archive in ARCHIVES.split(' ') {
+        println!("cargo::rustc-link-lib=static:-bundle={archive}");
     }
-    for library in ["clang-cpp", "LLVM", "z", "zstd"] {
-        println!("cargo::rustc-link-lib=dylib={library}");
+    if env::var("CARGO_CFG_TARGET_OS")? == "linux" {
+        // Relocating LLVM's tables would take milliseconds at each start. The ID is in every cache key.
+        println!("cargo::rustc-link-arg-bins=-no-pie");
+        println!("cargo::rustc-link-arg-bins=-Wl,--build-id");
     }
     Ok(())
 }

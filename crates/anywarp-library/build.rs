@@ -13,8 +13,7 @@ type Result<T> = std::result::Result<T, Box<dyn Error>>;
 fn main() -> Result<()> {
     println!("cargo::rerun-if-changed=device");
     println!("cargo::rerun-if-changed=support");
-    let config = env::var("DEP_LLVM_22_CONFIG_PATH")?;
-    let tools = PathBuf::from(run(Command::new(config).arg("--bindir"))?.trim());
+    let tools = PathBuf::from(env::var("DEP_ANYWARP_LLVM_BINDIR")?);
     // The tests compile their references with the same tools.
     println!("cargo::rustc-env=LLVM_TOOLS={}", tools.display());
     let out = PathBuf::from(env::var("OUT_DIR")?);

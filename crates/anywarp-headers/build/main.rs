@@ -38,8 +38,7 @@ const INCLUDED: [&str; 8] = [
 fn main() -> Result<()> {
     // `include_dir!` cannot tell cargo that a header was added.
     println!("cargo::rerun-if-changed=include");
-    let tools = Command::new(env::var("DEP_LLVM_22_CONFIG_PATH")?).arg("--bindir").output()?.stdout;
-    let clang = Path::new(str::from_utf8(&tools)?.trim()).join("clang");
+    let clang = Path::new(&env::var("DEP_ANYWARP_LLVM_BINDIR")?).join("clang");
     let texts = CONFIGURATIONS.into_iter().map(|it| preprocess(&clang, it));
     let texts: Vec<_> = texts.collect::<Result<_>>()?;
     let tokens: Vec<_> = texts.iter().map(|text| tokens::read(text)).collect();

@@ -27,16 +27,32 @@ impl Drop for TargetMachine {
     }
 }
 
+fn register_targets() {
+    llvm!(target::LLVMInitializeX86TargetInfo());
+    llvm!(target::LLVMInitializeX86Target());
+    llvm!(target::LLVMInitializeX86TargetMC());
+    llvm!(target::LLVMInitializeX86AsmPrinter());
+    llvm!(target::LLVMInitializeX86AsmParser());
+    llvm!(target::LLVMInitializeAArch64TargetInfo());
+    llvm!(target::LLVMInitializeAArch64Target());
+    llvm!(target::LLVMInitializeAArch64TargetMC());
+    llvm!(target::LLVMInitializeAArch64AsmPrinter());
+    llvm!(target::LLVMInitializeAArch64AsmParser());
+    llvm!(target::LLVMInitializeNVPTXTargetInfo());
+    llvm!(target::LLVMInitializeNVPTXTarget());
+    llvm!(target::LLVMInitializeNVPTXTargetMC());
+    llvm!(target::LLVMInitializeNVPTXAsmPrinter());
+    llvm!(target::LLVMInitializeAMDGPUTargetInfo());
+    llvm!(target::LLVMInitializeAMDGPUTarget());
+    llvm!(target::LLVMInitializeAMDGPUTargetMC());
+    llvm!(target::LLVMInitializeAMDGPUAsmPrinter());
+    llvm!(target::LLVMInitializeAMDGPUAsmParser());
+}
+
 impl TargetMachine {
     pub fn new(triple: &str, processor: &str, features: &str) -> Result<Self> {
         static INITIALISE: Once = Once::new();
-        INITIALISE.call_once(|| {
-            llvm!(target::LLVM_InitializeAllTargetInfos());
-            llvm!(target::LLVM_InitializeAllTargets());
-            llvm!(target::LLVM_InitializeAllTargetMCs());
-            llvm!(target::LLVM_InitializeAllAsmPrinters());
-            llvm!(target::LLVM_InitializeAllAsmParsers());
-        });
+        INITIALISE.call_once(register_targets);
         let [triple, processor, features] = [triple, processor, features].map(c_string);
         let (mut target, mut message) = (null_mut(), null_mut());
         if llvm!(target_machine::LLVMGetTargetFromTriple(

@@ -1,9 +1,8 @@
 //! The `anywarp-compiler` program: finding it, telling its builds apart, and running it.
 
-mod headers;
+mod build_id;
 mod identity;
 mod installation;
-mod loader_cache;
 mod pool;
 mod process;
 
