@@ -125,7 +125,7 @@ impl Compile {
         let is_for_host = !self.source.is_compiled() && self.source.is_for_host()?;
         ensure!(
             !program.kernels().is_empty() || !program.functions().is_empty(),
-            "{} defines no {}; a template counts only once the source instantiates it",
+            "{} defines no {}; a template counts only once the source or a name expression instantiates it",
             self.source.file.display(),
             if is_for_host { "function" } else { "kernel" }
         );

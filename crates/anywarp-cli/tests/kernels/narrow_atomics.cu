@@ -8,6 +8,10 @@
 // run: --kernel marked --grid 2 --block 3 -- [9,9,9,9,9,9,9,9] zeros:6
 // expect: bytes = 9 0..5 9
 // expect: wide = 0 4294967297 8589934594 12884901891 17179869188 21474836485
+//
+// run: --kernel at_start_of_word --grid 1 --block 6 -- [3,9,4,8,1,2] zeros:2 zeros:1
+// expect: peaks = 9 0
+// expect: least = 1
 
 __global__ void counted(unsigned char *bytes, unsigned short *shorts, float *totals)
 {
@@ -30,4 +34,15 @@ __global__ void marked(volatile unsigned char *bytes, volatile long long *wide)
     int i = blockIdx.x * blockDim.x + threadIdx.x;
     bytes[i + 1] = i;
     wide[i] = bytes[i + 1] * 0x100000001;
+}
+
+__global__ void at_start_of_word(const short *values, short *peaks, int *least)
+{
+    __shared__ unsigned char lowest;
+    lowest = 200;
+    __syncthreads();
+    __atomic_fetch_max(peaks, values[threadIdx.x], __ATOMIC_RELAXED);
+    __atomic_fetch_min(&lowest, values[threadIdx.x], __ATOMIC_RELAXED);
+    __syncthreads();
+    *least = lowest;
 }

@@ -42,6 +42,7 @@ pub(super) fn compile(
         warnings.extend(own_warnings);
     }
     stages.change("optimise", "", &image, || processor::optimise(&image, &machine))?;
+    gpu::narrow_atomics::hide_addresses(&image, 'v');
 
     let generate = |form| {
         let code = stages.run("generate", "", || machine.generate(&image, form));

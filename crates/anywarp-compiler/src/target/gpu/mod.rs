@@ -14,6 +14,7 @@ pub(super) mod conversions;
 mod faults;
 pub(super) mod hidden;
 mod meetings;
+pub(super) mod narrow_atomics;
 pub(super) mod turns;
 
 use anywarp_core::{CompileError, Diagnostic, FaultSite, ImageJob, Signature};

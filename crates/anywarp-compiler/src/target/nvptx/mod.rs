@@ -127,6 +127,7 @@ impl Backend<'_> {
             copies::widen(&module);
             arithmetic::lower_conversions(&module);
             atomics::lower(&module);
+            gpu::narrow_atomics::hide_addresses(&module, 'l');
             Ok::<_, CompileError>(module)
         })?;
         self.stages.gave(&module);
