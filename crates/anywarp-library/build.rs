@@ -17,7 +17,7 @@ fn main() -> Result<()> {
     // The tests compile their references with the same tools.
     println!("cargo::rustc-env=LLVM_TOOLS={}", tools.display());
     let out = PathBuf::from(env::var("OUT_DIR")?);
-    for name in ["math", "nvidia", "opencl"] {
+    for name in ["math", "nvidia", "opencl", "work_items"] {
         compile_portable(&tools, name, &out)?;
     }
     let processors: [(&str, &[&str]); 2] =

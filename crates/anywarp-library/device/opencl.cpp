@@ -3,49 +3,10 @@
 // `anywarp.opencl.NAME.T` is one lane of NAME, where T is the type of its first parameter's lanes.
 // A `bool` result becomes OpenCL's 1 or -1. `NAME.TxN` works on whole vectors of N lanes.
 
-#include "common.h"
+#include "work_items.h"
 
 #define BUILT_IN(result, name, T, parameters)                                                      \
   EXPORT(result, name##_##T, parameters, "anywarp.opencl." #name "." #T)
-#define IMPORT(result, identifier, parameters, symbol)                                             \
-  __attribute__((const)) result identifier parameters __asm__("anywarp." symbol);
-
-// Work-items. A launch's groups are all the same size. These leave out its global offset.
-
-#define INDEX(name, symbol, beyond)                                                                \
-  IMPORT(u32, name##_x, (), symbol ".x")                                                           \
-  IMPORT(u32, name##_y, (), symbol ".y")                                                           \
-  IMPORT(u32, name##_z, (), symbol ".z")                                                           \
-  INLINE i64 name(u32 d) {                                                                         \
-    return select(d == 0, name##_x(),                                                              \
-                  select(d == 1, name##_y(), select(d == 2, name##_z(), beyond)));                 \
-  }
-INDEX(thread_id, "thread.id", 0u)
-INDEX(block_id, "block.id", 0u)
-INDEX(block_dim, "block.dim", 1u)
-INDEX(grid_dim, "grid.dim", 1u)
-IMPORT(u32, dimensions, (), "dimensions")
-
-// Signed, so that the arithmetic is known not to wrap.
-INLINE i64 global_id(u32 d) { return block_id(d) * block_dim(d) + thread_id(d); }
-INLINE i64 global_size(u32 d) { return grid_dim(d) * block_dim(d); }
-INLINE i64 local_linear_id() {
-  return (thread_id(2) * block_dim(1) + thread_id(1)) * block_dim(0) + thread_id(0);
-}
-
-#define QUERY(result, name, parameters) EXPORT(result, name, parameters, "anywarp.opencl." #name)
-QUERY(u32, get_work_dim, ()) { return dimensions(); }
-QUERY(u64, get_local_id, (u32 d)) { return thread_id(d); }
-QUERY(u64, get_group_id, (u32 d)) { return block_id(d); }
-QUERY(u64, get_local_size, (u32 d)) { return block_dim(d); }
-QUERY(u64, get_enqueued_local_size, (u32 d)) { return block_dim(d); }
-QUERY(u64, get_num_groups, (u32 d)) { return grid_dim(d); }
-QUERY(u64, get_global_id, (u32 d)) { return global_id(d); }
-QUERY(u64, get_global_size, (u32 d)) { return global_size(d); }
-QUERY(u64, get_local_linear_id, ()) { return local_linear_id(); }
-QUERY(u64, get_global_linear_id, ()) {
-  return (u64(global_id(2)) * global_size(1) + global_id(1)) * global_size(0) + global_id(0);
-}
 
 // Work-group copies.
 

@@ -1,30 +1,40 @@
 //! Links from a library only what a module declares.
 
+use std::cell::OnceCell;
+
 use anywarp_core::CompileError;
 use anywarp_llvm::{Linkage, Module, Value};
 
 pub(crate) struct Library<'m, 'c> {
     module: &'m Module<'c>,
-    /// Its function bodies may not have been read.
-    source: Module<'c>,
+    /// What all of its exports' names start with.
+    prefix: &'static str,
+    bitcode: &'static [u8],
+    /// Read when the first such name is asked for, and even then without its function bodies.
+    source: OnceCell<Result<Module<'c>, CompileError>>,
 }
 
 impl<'m, 'c> Library<'m, 'c> {
     pub(crate) fn new(module: &'m Module<'c>, source: Module<'c>) -> Self {
-        Self { module, source }
+        Self { module, prefix: "", bitcode: &[], source: Ok(source).into() }
     }
 
-    pub(crate) fn open(
+    pub(crate) fn embedded(
         module: &'m Module<'c>,
+        prefix: &'static str,
         bitcode: &'static [u8],
-    ) -> Result<Self, CompileError> {
-        let source =
-            Module::parse_lazily(module.context(), bitcode).map_err(CompileError::internal)?;
-        Ok(Self { module, source })
+    ) -> Self {
+        Self { module, prefix, bitcode, source: OnceCell::new() }
     }
 
+    /// [`Self::link`] reports a failure to read the library.
     fn export(&self, name: &str) -> Option<Value<'c>> {
-        self.source.function(name).filter(|&function| is_exported(function))
+        let read = || {
+            Module::parse_lazily(self.module.context(), self.bitcode)
+                .map_err(CompileError::internal)
+        };
+        let source = name.starts_with(self.prefix).then(|| self.source.get_or_init(read))?;
+        source.as_ref().ok()?.function(name).filter(|&function| is_exported(function))
     }
 
     /// Declares the library's function of this name in the module, if there is one.
@@ -45,14 +55,15 @@ impl<'m, 'c> Library<'m, 'c> {
             }
             wanted.push(name);
         }
-        if wanted.is_empty() {
+        let Some(source) = self.source.into_inner().transpose()?.filter(|_| !wanted.is_empty())
+        else {
             return Ok(());
-        }
+        };
         // The linker takes such a function only where the module declares it.
-        for function in self.source.functions().into_iter().filter(|&f| is_exported(f)) {
+        for function in source.functions().into_iter().filter(|&f| is_exported(f)) {
             function.set_linkage(Linkage::LLVMLinkOnceODRLinkage);
         }
-        self.module.link(self.source).map_err(CompileError::internal)?;
+        self.module.link(source).map_err(CompileError::internal)?;
         wanted.iter().filter_map(|name| self.module.function(name)).for_each(Value::internalise);
         Ok(())
     }

@@ -19,32 +19,27 @@ pub use crate::runtime::{RUNTIME_SOURCE, link_runtime};
 /// Defines the OpenCL C built-ins that the portable `module` declares, under the names that clang
 /// gives them for nvptx64. Other functions stay declared, as does the `anywarp.*` that they call.
 pub fn link_opencl(module: &Module<'_>) -> Result<(), CompileError> {
-    let library = Library::open(module, include_bytes!(concat!(env!("OUT_DIR"), "/opencl.bc")))?;
-    opencl::define_built_ins(module, &library);
-    library.link()
+    let bitcode = include_bytes!(concat!(env!("OUT_DIR"), "/opencl.bc"));
+    let work_items = include_bytes!(concat!(env!("OUT_DIR"), "/work_items.bc"));
+    let libraries = [
+        Library::embedded(module, "anywarp.opencl.get_", work_items),
+        Library::embedded(module, "anywarp.opencl.", bitcode),
+    ];
+    opencl::define_built_ins(module, &libraries);
+    libraries.into_iter().try_for_each(Library::link)
 }
 
 /// Defines the `anywarp.math.*` functions that the portable `module` declares. A name that the
 /// library lacks stays declared, and a known name with the wrong type is an error.
 pub fn link_math(module: &Module<'_>) -> Result<(), CompileError> {
-    link_if_declared(module, "anywarp.math.", include_bytes!(concat!(env!("OUT_DIR"), "/math.bc")))
+    let bitcode = include_bytes!(concat!(env!("OUT_DIR"), "/math.bc"));
+    Library::embedded(module, "anywarp.math.", bitcode).link()
 }
 
 /// The same for `anywarp.nvidia.*`: some of that math, with NVVM's intrinsics.
 pub fn link_nvidia_math(module: &Module<'_>) -> Result<(), CompileError> {
     let bitcode = include_bytes!(concat!(env!("OUT_DIR"), "/nvidia.bc"));
-    link_if_declared(module, "anywarp.nvidia.", bitcode)
-}
-
-fn link_if_declared(
-    module: &Module<'_>,
-    prefix: &str,
-    bitcode: &'static [u8],
-) -> Result<(), CompileError> {
-    if !module.functions().iter().any(|it| it.is_declaration() && it.name().starts_with(prefix)) {
-        return Ok(());
-    }
-    Library::open(module, bitcode)?.link()
+    Library::embedded(module, "anywarp.nvidia.", bitcode).link()
 }
 
 /// A position-independent ELF object that defines the routines which LLVM's code

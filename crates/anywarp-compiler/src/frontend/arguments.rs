@@ -68,6 +68,11 @@ pub(super) struct Command {
 }
 
 impl Command {
+    /// Leaves out declarations that few programs use, and without which those do not compile.
+    pub fn first_opencl_attempt(&self) -> Vec<CString> {
+        [&self.arguments[..], &[c"-D__ANYWARP_FIRST_ATTEMPT".into()]].concat()
+    }
+
     /// The commands to try in turn if this one fails for OpenCL C.
     pub fn for_other_opencl(&self, job: &UnitJob) -> Vec<Vec<CString>> {
         // Version 1.2 does not reserve `pipe`, and its unqualified pointers are private.

@@ -125,6 +125,12 @@ fn compile<'c>(
             return Ok(quick);
         }
     }
+    if job.language == Language::OpenCl {
+        let quick = run(files, &command.first_opencl_attempt(), None)?;
+        if quick.module.is_some() {
+            return Ok(quick);
+        }
+    }
     // With all of our headers, messages may suggest any name.
     files.selection = None;
     let strict = run(files, &command.arguments, None)?;

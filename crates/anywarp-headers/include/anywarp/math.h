@@ -1,6 +1,6 @@
 // CUDA's math functions and arithmetic intrinsics; see docs/math.md.
 //
-// Needs only __host__, __device__ and __forceinline__. Every compile parses this file, so a function
+// Needs only __host__, __device__ and __forceinline__. Most compiles parse some of it, so a function
 // is a bare declaration wherever the device library has its body. Nothing here has C linkage: clang
 // would take `expf` for libm's, and fold it with the host's.
 #pragma once
@@ -79,31 +79,47 @@ using for_numbers = typename only_if<(__is_arithmetic(A) || __is_enum(A)) &&
   __AW_INLINE result name(double x) { return (result)(value); }                                    \
   __AW_PROMOTE1(result, name)
 
+// A line is parsed only if a program uses one of its names, so the commonest have their own.
 // clang-format off
-__AW_LIBRARY1(exp) __AW_LIBRARY1(exp2) __AW_LIBRARY1(exp10) __AW_LIBRARY1(expm1)
-__AW_LIBRARY1(log) __AW_LIBRARY1(log2) __AW_LIBRARY1(log10) __AW_LIBRARY1(log1p) __AW_LIBRARY1(logb)
-__AW_LIBRARY1(sin) __AW_LIBRARY1(cos) __AW_LIBRARY1(tan) __AW_LIBRARY1(sinpi) __AW_LIBRARY1(cospi)
+__AW_LIBRARY1(exp)
+__AW_LIBRARY1(exp2) __AW_LIBRARY1(exp10) __AW_LIBRARY1(expm1)
+__AW_LIBRARY1(log)
+__AW_LIBRARY1(log2) __AW_LIBRARY1(log10) __AW_LIBRARY1(log1p) __AW_LIBRARY1(logb)
+__AW_LIBRARY1(sin)
+__AW_LIBRARY1(cos)
+__AW_LIBRARY1(tan) __AW_LIBRARY1(sinpi) __AW_LIBRARY1(cospi)
 __AW_LIBRARY1(asin) __AW_LIBRARY1(acos) __AW_LIBRARY1(atan) __AW_LIBRARY2(atan2)
-__AW_LIBRARY1(sinh) __AW_LIBRARY1(cosh) __AW_LIBRARY1(tanh)
+__AW_LIBRARY1(sinh) __AW_LIBRARY1(cosh)
+__AW_LIBRARY1(tanh)
 __AW_LIBRARY1(asinh) __AW_LIBRARY1(acosh) __AW_LIBRARY1(atanh)
-__AW_LIBRARY1(rsqrt) __AW_LIBRARY1(cbrt) __AW_LIBRARY1(rcbrt)
+__AW_LIBRARY1(rsqrt)
+__AW_LIBRARY1(cbrt) __AW_LIBRARY1(rcbrt)
 __AW_LIBRARY1(erf) __AW_LIBRARY1(erfc) __AW_LIBRARY1(erfcx) __AW_LIBRARY1(normcdf)
 __AW_LIBRARY1(erfinv) __AW_LIBRARY1(erfcinv) __AW_LIBRARY1(normcdfinv)
 __AW_LIBRARY1(lgamma) __AW_LIBRARY1(tgamma)
-__AW_LIBRARY2(pow) __AW_LIBRARY2(hypot) __AW_LIBRARY2(rhypot)
+__AW_LIBRARY2(pow)
+__AW_LIBRARY2(hypot) __AW_LIBRARY2(rhypot)
 __AW_LIBRARY2(fmod) __AW_LIBRARY2(remainder) __AW_LIBRARY2(nextafter)
 __AW_LIBRARY_OVERLOADS(ldexp, (float, int), (double, int))
 __AW_LIBRARY_OVERLOADS(norm4d, (float, float, float, float), (double, double, double, double))
 __AW_LIBRARY_OVERLOADS(rnorm4d, (float, float, float, float), (double, double, double, double))
 
-__AW_EXACT1(fabs) __AW_EXACT1(sqrt) __AW_EXACT1(floor) __AW_EXACT1(ceil) __AW_EXACT1(trunc)
+__AW_EXACT1(fabs)
+__AW_EXACT1(sqrt)
+__AW_EXACT1(floor)
+__AW_EXACT1(ceil) __AW_EXACT1(trunc)
 __AW_EXACT1(round) __AW_EXACT1(rint) __AW_EXACT1(nearbyint)
-__AW_EXACT2(fmin) __AW_EXACT2(fmax) __AW_EXACT2(copysign)
+__AW_EXACT2(fmin)
+__AW_EXACT2(fmax)
+__AW_EXACT2(copysign)
 // clang-format on
 
 // The functions that are composed of others, for type T. `f` is the suffix of their C names.
+#define __AW_FUSED(T, f)                                                                           \
+  __AW_INLINE T fma##f(T x, T y, T z) { return __builtin_elementwise_fma(x, y, z); }
+#define __AW_SINCOS(T, f)                                                                          \
+  __AW_INLINE void sincos##f(T x, T *s, T *c) { *s = sin(x), *c = cos(x); }
 #define __AW_COMPOSED(T, f)                                                                        \
-  __AW_INLINE T fma##f(T x, T y, T z) { return __builtin_elementwise_fma(x, y, z); }               \
   __AW_INLINE T fdim##f(T x, T y) { return x <= y ? 0 : x - y; }                                   \
   __AW_INLINE T scalbn##f(T x, int n) { return ldexp(x, n); }                                      \
   __AW_INLINE T scalbln##f(T x, long n) {                                                          \
@@ -111,7 +127,6 @@ __AW_EXACT2(fmin) __AW_EXACT2(fmax) __AW_EXACT2(copysign)
   }                                                                                                \
   __AW_INLINE T norm3d##f(T x, T y, T z) { return norm4d(x, y, z, (T)0); }                         \
   __AW_INLINE T rnorm3d##f(T x, T y, T z) { return rnorm4d(x, y, z, (T)0); }                       \
-  __AW_INLINE void sincos##f(T x, T *s, T *c) { *s = sin(x), *c = cos(x); }                        \
   __AW_INLINE void sincospi##f(T x, T *s, T *c) { *s = sinpi(x), *c = cospi(x); }                  \
   __AW_INLINE T frexp##f(T x, int *exponent) {                                                     \
     return *exponent = __anywarp::frexp_exponent(x), __anywarp::frexp_fraction(x);                 \
@@ -122,19 +137,20 @@ __AW_EXACT2(fmin) __AW_EXACT2(fmax) __AW_EXACT2(copysign)
   __AW_INLINE T remquo##f(T x, T y, int *quotient) {                                               \
     return *quotient = __anywarp::remquo_quotient(x, y), remainder(x, y);                          \
   }
+#define __AW_EACH_TYPE(define) define(float, ) define(double, ) define(float, f)
 
-#define __AW_OVERLOADS(T, suffix)                                                                  \
+#define __AW_PARTS(T, suffix)                                                                      \
   namespace __anywarp {                                                                            \
   __AW_LIBRARY(T, frexp_fraction, (T), "frexp." suffix)                                            \
   __AW_LIBRARY(int, frexp_exponent, (T), "frexp_exponent." suffix)                                 \
   __AW_LIBRARY(int, remquo_quotient, (T, T), "remquo_quotient." suffix)                            \
   __AW_LIBRARY(int, exponent, (T), "ilogb." suffix)                                                \
-  }                                                                                                \
-  __AW_LIBRARY(T, pow, (T, int), "pown." suffix)                                                   \
-  __AW_COMPOSED(T, )                                                                               \
+  }
+#define __AW_ORDER(T)                                                                              \
   __AW_INLINE T abs(T x) { return fabs(x); }                                                       \
   __AW_INLINE T min(T x, T y) { return fmin(x, y); }                                               \
-  __AW_INLINE T max(T x, T y) { return fmax(x, y); }                                               \
+  __AW_INLINE T max(T x, T y) { return fmax(x, y); }
+#define __AW_KINDS(T)                                                                              \
   __AW_INLINE bool isnan(T x) { return __builtin_isnan(x); }                                       \
   __AW_INLINE bool isinf(T x) { return __builtin_isinf(x); }                                       \
   __AW_INLINE bool isfinite(T x) { return __builtin_isfinite(x); }                                 \
@@ -150,7 +166,17 @@ __AW_EXACT2(fmin) __AW_EXACT2(fmax) __AW_EXACT2(copysign)
   }
 
 // clang-format off
-__AW_OVERLOADS(float, "f32") __AW_OVERLOADS(double, "f64") __AW_COMPOSED(float, f)
+__AW_PARTS(float, "f32")
+__AW_PARTS(double, "f64")
+__AW_LIBRARY(float, pow, (float, int), "pown.f32")
+__AW_LIBRARY(double, pow, (double, int), "pown.f64")
+__AW_EACH_TYPE(__AW_FUSED)
+__AW_EACH_TYPE(__AW_SINCOS)
+__AW_EACH_TYPE(__AW_COMPOSED)
+__AW_ORDER(float)
+__AW_ORDER(double)
+__AW_KINDS(float)
+__AW_KINDS(double)
 __AW_PROMOTE1(bool, isnan) __AW_PROMOTE1(bool, isinf) __AW_PROMOTE1(bool, isfinite)
 __AW_PROMOTE1(bool, isnormal) __AW_PROMOTE1(bool, signbit) __AW_PROMOTE1(int, fpclassify)
 __AW_PROMOTE2(double, fdim)

@@ -8,7 +8,8 @@
 #include "opencl-c-base.h"
 #include "target.h"
 
-#ifdef cl_intel_subgroups
+// These take a third of the time that a small program needs, so a first attempt goes without.
+#if defined cl_intel_subgroups && !defined __ANYWARP_FIRST_ATTEMPT
 #pragma OPENCL EXTENSION cl_khr_fp16 : enable
 #include "opencl_intel.h"
 #pragma OPENCL EXTENSION cl_khr_fp16 : disable

@@ -62,12 +62,12 @@ template <int Bits> __AW_INLINE unsigned add_fields(unsigned a, unsigned b) {
                                             __builtin_bit_cast(unsigned_halves, b));
   return fields<Bits>::add(a, b);
 }
+#define __AW_EXTREME(T, name)                                                                      \
+  __builtin_bit_cast(unsigned, name(__builtin_bit_cast(T, a), __builtin_bit_cast(T, b)))
 template <int Bits, bool Signed, bool Larger>
 __AW_INLINE unsigned extreme_fields(unsigned a, unsigned b) {
   typedef fields<Bits> F;
   if (Bits == 16 && __anywarp_target_is(__ANYWARP_NVIDIA, 0)) {
-#define __AW_EXTREME(T, name)                                                                      \
-  __builtin_bit_cast(unsigned, name(__builtin_bit_cast(T, a), __builtin_bit_cast(T, b)))
     if (Signed)
       return Larger ? __AW_EXTREME(signed_halves, __builtin_elementwise_max)
                     : __AW_EXTREME(signed_halves, __builtin_elementwise_min);

@@ -42,16 +42,22 @@ GENERIC Angle<T> reduce_huge_angle(T a) {
           normalised(times<T>({sum.high, sum.low + head.low}, Fitted<T>::half_pi))};
 }
 
-// For a >= 0. An infinity gives NaN.
-GENERIC Angle<T> reduce_angle(T a) {
+// For a from 0 to the reduction limit. An infinity gives NaN.
+GENERIC Angle<T> reduce_modest_angle(T a) {
   constexpr auto &pieces = Fitted<T>::half_pi_pieces;
   auto [n, quadrant] = round_product(a, 1 / Fitted<T>::half_pi.value);
   Pair<T> rest = ordered_sum(mad(n, -pieces[1], mad(n, -pieces[0], a)), n * -pieces[2]);
   rest = ordered_sum(rest.high, mad(n, -pieces[3], rest.low));
-  Angle<T> angle = {quadrant, {rest.high, mad(n, -pieces[4], rest.low)}};
+  return {quadrant, {rest.high, mad(n, -pieces[4], rest.low)}};
+}
+
+// `function` of the angle a >= 0. The rare case comes last, so that the sine and the cosine of one
+// angle share all of the usual one.
+template <class T, class Function> INLINE T of_angle(T a, Function function) {
+  T value = function(reduce_modest_angle(a));
   if (rarely((a > Fitted<T>::reduction_limit) & is_finite(a)))
-    angle = reduce_huge_angle(a);
-  return angle;
+    value = function(reduce_huge_angle(a));
+  return value;
 }
 
 // The angle a * pi, for a >= 0.
@@ -84,15 +90,18 @@ GENERIC T sine(Angle<T> angle, Bits<T> advance) {
   return times_sign_of(value, from_bits<T>(quadrant << (Format<T>::width - 2)));
 }
 
-GENERIC T sin(T x) { return times_sign_of(sine(reduce_angle(abs(x)), 0), x); }
-GENERIC T cos(T x) { return sine(reduce_angle(abs(x)), 1); }
-
-GENERIC T tan(T x) {
-  auto [quadrant, rest] = reduce_angle(abs(x));
-  Pair<T> sin = normalised(reduced_sin(rest)), cos = normalised(reduced_cos(rest));
-  Pair<T> above = select(quadrant & 1, -cos, sin), below = select(quadrant & 1, sin, cos);
-  return times_sign_of(is_single<T> ? above.high / below.high : (above / below).sum(), x);
+GENERIC T tangent(Angle<T> angle) {
+  Pair<T> sin = normalised(reduced_sin(angle.rest)), cos = normalised(reduced_cos(angle.rest));
+  bool is_odd = angle.quadrant & 1;
+  Pair<T> above = select(is_odd, -cos, sin), below = select(is_odd, sin, cos);
+  return is_single<T> ? above.high / below.high : (above / below).sum();
 }
+
+template <int Advance, class T> INLINE T advanced_sine(Angle<T> angle) { return sine(angle, Advance); }
+
+GENERIC T sin(T x) { return times_sign_of(of_angle(abs(x), advanced_sine<0, T>), x); }
+GENERIC T cos(T x) { return of_angle(abs(x), advanced_sine<1, T>); }
+GENERIC T tan(T x) { return times_sign_of(of_angle(abs(x), tangent<T>), x); }
 
 // Adding zero makes each zero positive, as IEEE 754 has them for a positive argument.
 GENERIC T sinpi(T x) { return times_sign_of(sine(reduce_half_turns(abs(x)), 0) + 0, x); }

@@ -27,14 +27,14 @@ use self::mangling::{BuiltIn, Element};
 use self::ordering::Constants;
 use crate::embedded::Library;
 
-pub(crate) fn define_built_ins<'c>(module: &Module<'c>, library: &Library<'_, 'c>) {
+pub(crate) fn define_built_ins<'c>(module: &Module<'c>, libraries: &[Library<'_, 'c>]) {
     for function in module.functions().into_iter().filter(|f| f.is_declaration()) {
         let symbol = function.name();
         let Some(built_in) = BuiltIn::demangle(&symbol) else { continue };
         let copies = ordering::split_by_constants(module, function, &built_in);
-        let is_defined = define(module, library, function, &built_in, Vec::new());
+        let is_defined = define(module, libraries, function, &built_in, Vec::new());
         for (copy, constants) in copies {
-            if !(is_defined && define(module, library, copy, &built_in, constants)) {
+            if !(is_defined && define(module, libraries, copy, &built_in, constants)) {
                 copy.replace_all_uses_with(function);
                 copy.erase();
             }
@@ -45,7 +45,7 @@ pub(crate) fn define_built_ins<'c>(module: &Module<'c>, library: &Library<'_, 'c
 /// Leaves `function` declared unless it is an overload of a built-in.
 fn define<'c>(
     module: &Module<'c>,
-    library: &Library<'_, 'c>,
+    libraries: &[Library<'_, 'c>],
     function: Value<'c>,
     &BuiltIn { name, parameters, element, width }: &BuiltIn<'_>,
     constants: Constants,
@@ -53,7 +53,7 @@ fn define<'c>(
     let context = module.context();
     let definition = Definition {
         module,
-        library,
+        libraries,
         context,
         builder: Builder::at_end(context, function.append_block()),
         name,
@@ -93,7 +93,7 @@ fn set_attributes<'c>(context: &'c Context, function: Value<'c>) {
 /// One overload, whose body is being built.
 struct Definition<'a, 'c> {
     module: &'a Module<'c>,
-    library: &'a Library<'a, 'c>,
+    libraries: &'a [Library<'a, 'c>],
     context: &'c Context,
     builder: Builder<'c>,
     name: &'a str,
@@ -166,7 +166,8 @@ impl<'c> Definition<'_, 'c> {
 
     /// Calls `anywarp.opencl.NAME`, if that exists and takes these arguments.
     fn call_library(&self, name: &str, arguments: &[Value<'c>]) -> Option<Value<'c>> {
-        let function = self.library.declare(&format!("anywarp.opencl.{name}"))?;
+        let symbol = format!("anywarp.opencl.{name}");
+        let function = self.libraries.iter().find_map(|library| library.declare(&symbol))?;
         let types = arguments.iter().map(|argument| argument.ty());
         let fits = types.eq(function.value_type().parameter_types());
         fits.then(|| self.builder.call(function, arguments))
