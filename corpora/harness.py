@@ -46,7 +46,7 @@ class Anywarp:
         return done.stdout
 
     def kernels(self, source: Path, options: Sequence[str] = ()) -> list[str]:
-        described = json.loads(self.call("inspect", source, "--json", *options))
+        described = json.loads(self.call("inspect", source, "--json", "--brief", *options))
         return [kernel["name"] for kernel in described["kernels"]]
 
     def compile(self, source: Path, target: str, options: Sequence[str] = ()) -> None:

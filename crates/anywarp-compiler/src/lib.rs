@@ -23,6 +23,8 @@ use anywarp_llvm::Context;
 
 use crate::object::{Object, in_file};
 use crate::stages::Stages;
+#[doc(hidden)]
+pub use crate::target::prepare_cpu_generator;
 
 /// Does any job, as the `anywarp-compiler` program would.
 pub fn respond(request: &Request) -> Response {
@@ -45,6 +47,7 @@ fn respond_in_stages(request: &Request, stages: &Stages) -> Response {
     let outcome = match request {
         Request::Unit(job) => build_unit(job, stages).map(|(it, seen)| Response::Unit(it, seen)),
         Request::Image(job) => target::compile(job, stages).map(Response::Image),
+        Request::Explain(job) => target::explain(job, stages).map(Response::Explained),
         Request::Library(job) => {
             library::build(job, stages).map(|(it, seen)| Response::Library(it, seen))
         }

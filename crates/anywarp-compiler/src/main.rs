@@ -8,8 +8,12 @@ use std::process::ExitCode;
 use std::sync::atomic::{AtomicBool, AtomicU8, AtomicUsize, Ordering};
 use std::thread;
 
-use anywarp_core::Language;
 use anywarp_core::protocol::{self, Greeting, Request, Response};
+use anywarp_core::{CpuLevel, Language};
+
+/// It serves LLVM's `malloc` too, and faults in far fewer pages than the C library's would.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 /// Reserved and not committed: only deeply nested source touches more than the first megabyte.
 const STACK_BYTES: usize = 512 << 20;
@@ -60,16 +64,32 @@ fn serve_on_large_stack() -> io::Result<()> {
 fn serve(replies: File) -> io::Result<()> {
     let (mut requests, mut replies) = (io::stdin().lock(), BufWriter::new(replies));
     protocol::send(&mut replies, &Greeting::current())?;
+    let mut is_first = true;
     loop {
         // The first run of lld installs LLVM's handlers over ours.
         report_crashes();
         let response = match protocol::receive(&mut requests) {
+            Ok(request) if std::mem::take(&mut is_first) => answer_while_preparing(&request),
             Ok(request) => answer(&request),
             Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => return Ok(()),
             Err(error) => return Err(error),
         };
         protocol::send(&mut replies, &response)?;
     }
+}
+
+/// A job for a back end is about to follow a source, so a spare core gets the CPU's ready meanwhile.
+fn answer_while_preparing(request: &Request) -> Response {
+    let is_source = matches!(request, Request::Unit(job) if job.language != Language::LlvmIr);
+    let has_spare_core = thread::available_parallelism().is_ok_and(|cores| cores.get() > 1);
+    thread::scope(|scope| {
+        if let Some(level) = CpuLevel::of_host().filter(|_| is_source && has_spare_core) {
+            // If either step fails, the next job only takes longer.
+            let prepare = move || anywarp_compiler::prepare_cpu_generator(level);
+            _ = thread::Builder::new().spawn_scoped(scope, prepare);
+        }
+        answer(request)
+    })
 }
 
 /// LLVM's reader trusts its input: one wrong bit can make it crash, or fill the machine's memory.

@@ -34,6 +34,15 @@ pub struct ImageKernel {
     pub fault_sites: Vec<FaultSite>,
 }
 
+/// A part of a kernel that does not run a warp at a time on the CPU.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Remark {
+    pub location: Option<Location>,
+    /// One lower-case word.
+    pub kind: String,
+    pub message: String,
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct FaultSite {
     pub kind: FaultKind,

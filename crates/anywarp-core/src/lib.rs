@@ -24,7 +24,7 @@ mod vendor;
 pub use diagnostic::{CompileError, CompileErrorKind, Diagnostic, Location, Severity};
 pub use digest::Digest;
 pub use facts::{Facts, KnownBytes, ParameterUse};
-pub use image::{FaultKind, FaultSite, Image, ImageKernel};
+pub use image::{FaultKind, FaultSite, Image, ImageKernel, Remark};
 pub use job::{Define, Domain, Emit, ImageJob, Language, SourceOptions, Switch, UnitJob};
 pub use link::{Definition, HostSymbol, Library, Links, Prototype, RuntimeFunction, ValueType};
 pub use signature::{AddressSpace, Field, Parameter, Scalar, Signature, Type};

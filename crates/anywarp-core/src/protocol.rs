@@ -9,10 +9,10 @@ use std::time::Duration;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::{CompileError, Image, ImageJob, Library, Manifest, Target, Unit, UnitJob};
+use crate::{CompileError, Image, ImageJob, Library, Manifest, Remark, Target, Unit, UnitJob};
 
 /// Raised whenever a type that crosses the pipe, or lies in the cache, changes.
-pub const VERSION: u32 = 4;
+pub const VERSION: u32 = 5;
 
 /// This type never changes, so that any two releases can tell that they differ.
 #[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -41,6 +41,8 @@ pub enum Request {
         request: Box<Request>,
         with_ir: bool,
     },
+    /// Says what stays slow in the CPU's code for the job's kernels, and generates none.
+    Explain(ImageJob),
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -55,6 +57,7 @@ pub enum Response {
         response: Box<Response>,
         stages: Vec<Stage>,
     },
+    Explained(Vec<Remark>),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

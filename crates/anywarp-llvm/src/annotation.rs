@@ -3,7 +3,7 @@
 use llvm_sys::prelude::LLVMMetadataRef;
 
 use crate::text::c_string;
-use crate::{Context, Module, Value};
+use crate::{Context, MetadataView, Module, Value};
 
 impl Context {
     /// A metadata string.
@@ -32,5 +32,42 @@ impl<'c> Module<'c> {
     pub fn annotate(&self, name: &str, node: Value<'c>) {
         let name = c_string(name);
         llvm!(LLVMAddNamedMetadataOperand(self.raw, name.as_ptr(), node.0));
+    }
+}
+
+impl Value<'_> {
+    /// How often a conditional branch is said to go each way.
+    pub fn branch_weights(self) -> Option<[u64; 2]> {
+        let context = llvm!(LLVMGetTypeContext(self.ty().0));
+        let kind = llvm!(LLVMGetMDKindIDInContext(context, c"prof".as_ptr(), 4));
+        let node = Value::wrap_nullable(llvm!(LLVMGetMetadata(self.0, kind)))?;
+        let MetadataView::Tuple(fields) = node.view_metadata() else { return None };
+        let number = |field: Option<Value<'_>>| match field?.view_metadata() {
+            MetadataView::Constant(weight) => weight.as_u64(),
+            _ => None,
+        };
+        Vec::from_iter(fields.into_iter().filter_map(number)).try_into().ok()
+    }
+
+    /// Gives the loop that this branch repeats one hint, in place of any that it had.
+    pub fn set_loop_hint(self, name: &str, number: Option<u32>) {
+        const KIND: &str = "llvm.loop";
+        let context = llvm!(LLVMGetTypeContext(self.ty().0));
+        let node = |operands: &mut [LLVMMetadataRef]| {
+            llvm!(LLVMMDNodeInContext2(context, operands.as_mut_ptr(), operands.len()))
+        };
+        let mut hint =
+            vec![llvm!(LLVMMDStringInContext2(context, name.as_ptr().cast(), name.len()))];
+        hint.extend(number.map(|number| {
+            let i32 = llvm!(LLVMInt32TypeInContext(context));
+            llvm!(LLVMValueAsMetadata(llvm!(LLVMConstInt(i32, number.into(), 0))))
+        }));
+        // A loop's node starts with itself. Replacing the placeholder also frees it.
+        let placeholder = llvm!(debuginfo::LLVMTemporaryMDNode(context, std::ptr::null_mut(), 0));
+        let hints = node(&mut [placeholder, node(&mut hint)]);
+        llvm!(debuginfo::LLVMMetadataReplaceAllUsesWith(placeholder, hints));
+        let kind =
+            llvm!(LLVMGetMDKindIDInContext(context, KIND.as_ptr().cast(), KIND.len() as u32));
+        llvm!(LLVMSetMetadata(self.0, kind, llvm!(LLVMMetadataAsValue(context, hints))));
     }
 }

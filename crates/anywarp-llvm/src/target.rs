@@ -1,7 +1,8 @@
 //! Code generation.
 
+use std::ffi::CStr;
 use std::ptr::null_mut;
-use std::sync::Once;
+use std::sync::{Once, PoisonError, RwLock};
 
 use llvm_sys::target_machine::{
     LLVMCodeGenFileType, LLVMCodeGenOptLevel, LLVMCodeModel, LLVMRelocMode, LLVMTargetMachineRef,
@@ -21,10 +22,21 @@ pub struct TargetMachine {
     pub(crate) raw: LLVMTargetMachineRef,
 }
 
+// SAFETY: a machine belongs to no context or thread. It is not `Sync`, since it fills caches.
+unsafe impl Send for TargetMachine {}
+
 impl Drop for TargetMachine {
     fn drop(&mut self) {
         llvm!(target_machine::LLVMDisposeTargetMachine(self.raw));
     }
+}
+
+/// Guards the code generator's options, which belong to the process.
+static OPTIONS: RwLock<()> = RwLock::new(());
+
+fn set_option(option: &CStr) {
+    let arguments = [c"anywarp".as_ptr(), option.as_ptr()];
+    llvm!(support::LLVMParseCommandLineOptions(2, arguments.as_ptr(), c"".as_ptr()));
 }
 
 fn register_targets() {
@@ -85,6 +97,21 @@ impl TargetMachine {
     }
 
     pub fn generate(&self, module: &Module<'_>, form: CodeForm) -> Result<Vec<u8>> {
+        let _usual = OPTIONS.read().unwrap_or_else(PoisonError::into_inner);
+        self.emit(module, form)
+    }
+
+    /// Like [`Self::generate`], but leaves independent chains of instructions interleaved, even where
+    /// that spills registers.
+    pub fn generate_interleaved(&self, module: &Module<'_>, form: CodeForm) -> Result<Vec<u8>> {
+        let _changed = OPTIONS.write().unwrap_or_else(PoisonError::into_inner);
+        set_option(c"-misched-regpressure=false");
+        let code = self.emit(module, form);
+        set_option(c"-misched-regpressure=true");
+        code
+    }
+
+    fn emit(&self, module: &Module<'_>, form: CodeForm) -> Result<Vec<u8>> {
         let form = match form {
             CodeForm::Assembly => LLVMCodeGenFileType::LLVMAssemblyFile,
             CodeForm::Object => LLVMCodeGenFileType::LLVMObjectFile,

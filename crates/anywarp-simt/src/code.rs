@@ -1,6 +1,8 @@
 //! A builder for a new function, with variables and structured control flow.
 
-use anywarp_llvm::{Block, Builder, IntTest, Module, Type, Value};
+use std::cell::Cell;
+
+use anywarp_llvm::{Block, Builder, IntTest, Module, Ordering, Type, Value};
 
 /// A stack slot, which the optimiser turns into SSA values.
 #[derive(Clone, Copy)]
@@ -12,11 +14,17 @@ pub struct Variable<'c> {
 /// Branch weights for a condition that nearly always holds.
 pub const LIKELY: [u32; 2] = [100, 1];
 
+/// For the branch that repeats a loop.
+pub fn keep_rolled(latch: Value<'_>) {
+    latch.set_loop_hint("llvm.loop.unroll.disable", None);
+}
+
 pub struct Code<'m, 'c> {
     pub module: &'m Module<'c>,
     pub function: Value<'c>,
     builder: Builder<'c>,
     prologue: Builder<'c>,
+    is_cold: Cell<bool>,
 }
 
 impl<'c> std::ops::Deref for Code<'_, 'c> {
@@ -36,7 +44,12 @@ impl<'m, 'c> Code<'m, 'c> {
         let builder = Builder::at_end(module.context(), entry);
         let prologue = Builder::before(module.context(), builder.jump(start));
         builder.move_to_end(start);
-        Self { module, function, builder, prologue }
+        Self { module, function, builder, prologue, is_cold: Cell::new(false) }
+    }
+
+    /// Whether what is being written is the unlikely side of an [`Self::if_likely`].
+    pub fn is_cold(&self) -> bool {
+        self.is_cold.get()
     }
 
     pub fn int(&self, bits: u32) -> Type<'c> {
@@ -66,6 +79,13 @@ impl<'m, 'c> Code<'m, 'c> {
 
     pub fn variable(&self, ty: Type<'c>) -> Variable<'c> {
         Variable { address: self.prologue.alloca(ty), ty }
+    }
+
+    /// A variable that is zero when the function starts.
+    pub fn lasting_variable(&self, ty: Type<'c>) -> Variable<'c> {
+        let variable = self.variable(ty);
+        self.prologue.store(ty.zero(), variable.address);
+        variable
     }
 
     pub fn move_to_prologue(&self, alloca: Value<'c>) {
@@ -107,6 +127,12 @@ impl<'m, 'c> Code<'m, 'c> {
         self.intrinsic("llvm.cttz", &[bits, self.context().const_bool(true)])
     }
 
+    /// LLVM moves no access across it, and it costs no instruction.
+    pub fn compiler_fence(&self) {
+        let scope = self.context().sync_scope("singlethread");
+        self.fence(Ordering::LLVMAtomicOrderingSequentiallyConsistent, scope);
+    }
+
     pub fn if_then(&self, condition: Value<'c>, then: impl FnOnce()) {
         let (yes, after) = (self.new_block(), self.new_block());
         self.branch(condition, yes, after);
@@ -132,7 +158,12 @@ impl<'m, 'c> Code<'m, 'c> {
         then: impl FnOnce() -> Vec<Value<'c>>,
         otherwise: impl FnOnce() -> Vec<Value<'c>>,
     ) -> Vec<Value<'c>> {
-        self.choose(condition, LIKELY, then, otherwise)
+        self.choose(condition, LIKELY, then, || {
+            let was_cold = self.is_cold.replace(true);
+            let values = otherwise();
+            self.is_cold.set(was_cold);
+            values
+        })
     }
 
     fn choose(
@@ -159,7 +190,10 @@ impl<'m, 'c> Code<'m, 'c> {
         let (top, after) = (self.new_block(), self.new_block());
         self.continue_in(top);
         let again = body();
-        self.branch(again, top, after);
+        let latch = self.branch(again, top, after);
+        if self.is_cold() {
+            keep_rolled(latch);
+        }
         self.move_to_end(after);
     }
 

@@ -16,9 +16,11 @@ mod environment;
 mod intrinsic;
 mod ir;
 mod lane_masks;
+mod remarks;
 mod scalar;
 mod schedule;
 mod slices;
+mod unrolling;
 mod widen;
 
 use anywarp_core::limits::WARP_LANES as LANES;
@@ -28,9 +30,11 @@ use anywarp_llvm::{Module, Value};
 use analysis::shape_rules::Inputs;
 use analysis::threads::ThreadLayout;
 pub use lane_masks::widen_masks;
+pub use remarks::Remarks;
 pub use scalar::validate::ExplainUndefined;
 use scalar::validate::{FaultSites, first_location};
 pub use slices::run as slice_warps;
+pub use unrolling::limit_unrolling;
 
 /// The analyses and passes on portable IR that the GPUs' back ends need too.
 pub mod portable {
@@ -64,6 +68,8 @@ pub struct Job<'a> {
     pub block: Option<[u32; 3]>,
     pub simd: Simd,
     pub explain_undefined: ExplainUndefined<'a>,
+    /// Where to note what stays slow. The result then keeps line tables that are not valid.
+    pub remarks: Option<&'a Remarks>,
 }
 
 pub struct Vectorised {
@@ -97,7 +103,9 @@ pub fn vectorise(module: &Module<'_>, job: &Job<'_>) -> Result<Vectorised, Compi
         .map(|function| (function, sites.add(FaultKind::StackOverflow, first_location(function))))
         .collect();
     // Every message has its location by now, and copied code would carry the wrong scopes.
-    module.strip_debug_info();
+    if job.remarks.is_none() {
+        module.strip_debug_info();
+    }
 
     let shared = scalar::shared::run(module, job.signature.location.clone())?;
     scalar::spaces::run(module, shared.padded);
@@ -105,7 +113,13 @@ pub fn vectorise(module: &Module<'_>, job: &Job<'_>) -> Result<Vectorised, Compi
     scalar::memory_intrinsics::run(module, kernel);
     let private_bytes = scalar::private::run(module, kernel);
     canonicalise()?;
-    let inputs = Inputs { layout: module.layout(), threads, slots: &[], full: true };
+    let inputs =
+        Inputs { layout: module.layout(), threads, slots: &[], full: true, is_whole_block: false };
+    if scalar::row_walks::run(module, kernel, &inputs)? {
+        canonicalise()?;
+    }
+    scalar::neighbours::run(module, kernel);
+    scalar::loop_barriers::run(module, kernel, &inputs);
     scalar::pauses::run(module, kernel, &inputs);
     tracing::trace!("scalar kernel:\n{kernel}");
     let regions = scalar::regions::run(module, kernel)?;

@@ -4,12 +4,13 @@ use std::io::{self, Write};
 
 use anyhow::Result;
 use anywarp::{
-    BundleInfo, Compiler, Field, FunctionSignature, Global, Options, Parameter, Program, Scalar,
-    Signature, Target, Type,
+    BundleInfo, Compiler, Extent, Field, FunctionSignature, Global, Options, Parameter, Program,
+    Remark, Scalar, Signature, Target, Type,
 };
 use clap::Args;
 use serde_json::{Value, json};
 
+use super::run::extent;
 use crate::report;
 use crate::source::SourceOptions;
 
@@ -18,6 +19,12 @@ pub struct Inspect {
     /// Print JSON, with the layout of every parameter
     #[arg(long)]
     json: bool,
+    /// Explain the CPU's code for this block, in place of the general code
+    #[arg(long, value_name = "X[,Y[,Z]]", value_parser = extent)]
+    block: Option<Extent>,
+    /// Leave out what is slow on the CPU, which takes time to find in a large file
+    #[arg(long, conflicts_with = "block")]
+    brief: bool,
     #[command(flatten)]
     source: SourceOptions,
 }
@@ -27,10 +34,46 @@ impl Inspect {
         let source = self.source.read([])?;
         let program = Compiler::new(&Options::new())?.build(source)?;
         report::warnings(program.warnings());
+        let is_source = program.bundle_info().is_none() && program.image_targets().is_none();
+        let explain = |kernel: &Signature| {
+            (is_source && !self.brief).then(|| program.explain(&kernel.symbol, self.block))
+        };
+        let explanations = Vec::from_iter(program.kernels().iter().map(explain));
         report::print(|out| match self.json {
-            true => writeln!(out, "{:#}", program_json(&program)),
-            false => write_text(out, &program),
+            true => writeln!(out, "{:#}", program_json(&program, &explanations)),
+            false => write_text(out, &program, &explanations),
         })
+    }
+}
+
+/// For one kernel. A kernel that the CPU refuses may still suit a GPU, so that is no failure.
+type Explanation = Option<anywarp::Result<Vec<Remark>>>;
+
+fn write_explanation(out: &mut dyn Write, explanation: &Explanation) -> io::Result<()> {
+    match explanation {
+        None => Ok(()),
+        Some(Ok(remarks)) if remarks.is_empty() => writeln!(out, "  fully vectorised on the CPU"),
+        Some(Ok(remarks)) => remarks.iter().try_for_each(|it| writeln!(out, "  slow: {it}")),
+        Some(Err(error)) => {
+            let reason = error.to_string();
+            writeln!(out, "  not for the CPU: {}", reason.lines().next().unwrap_or_default())
+        }
+    }
+}
+
+fn explanation_json(explanation: &Explanation) -> Value {
+    let remark_json = |remark: &Remark| {
+        let location = remark.location();
+        json!({
+            "kind": remark.kind(),
+            "location": location.map(|at| json!({"file": at.file, "line": at.line, "column": at.column})),
+            "message": remark.message(),
+        })
+    };
+    match explanation {
+        None => Value::Null,
+        Some(Ok(remarks)) => json!({"slow": remarks.iter().map(remark_json).collect::<Value>()}),
+        Some(Err(error)) => json!({"error": error.to_string()}),
     }
 }
 
@@ -59,12 +102,16 @@ fn bundle_json(bundle: &BundleInfo) -> Value {
     })
 }
 
-fn write_text(out: &mut dyn Write, program: &Program) -> io::Result<()> {
+fn write_text(
+    out: &mut dyn Write,
+    program: &Program,
+    explanations: &[Explanation],
+) -> io::Result<()> {
     program.bundle_info().map_or(Ok(()), |bundle| write_bundle(out, bundle))?;
     if program.kernels().is_empty() && program.functions().is_empty() {
         writeln!(out, "no kernels")?;
     }
-    for kernel in program.kernels() {
+    for (kernel, explanation) in program.kernels().iter().zip(explanations) {
         writeln!(out, "kernel {kernel}")?;
         if let Some(location) = &kernel.location {
             writeln!(out, "  defined at {location}")?;
@@ -81,6 +128,7 @@ fn write_text(out: &mut dyn Write, program: &Program) -> io::Result<()> {
         if let Some(threads) = kernel.max_block_threads {
             writeln!(out, "  at most {threads} threads in a block")?;
         }
+        write_explanation(out, explanation)?;
     }
     for function in program.functions() {
         writeln!(out, "function {function}")?;
@@ -94,9 +142,9 @@ fn write_text(out: &mut dyn Write, program: &Program) -> io::Result<()> {
     writeln!(out, "targets {}", target_names(program).join(" "))
 }
 
-fn program_json(program: &Program) -> Value {
+fn program_json(program: &Program, explanations: &[Explanation]) -> Value {
     json!({
-        "kernels": program.kernels().iter().map(kernel_json).collect::<Value>(),
+        "kernels": program.kernels().iter().zip(explanations).map(kernel_json).collect::<Value>(),
         "functions": program.functions().iter().map(function_json).collect::<Value>(),
         "globals": program.globals().iter().map(global_json).collect::<Value>(),
         "targets": target_names(program),
@@ -104,7 +152,7 @@ fn program_json(program: &Program) -> Value {
     })
 }
 
-fn kernel_json(kernel: &Signature) -> Value {
+fn kernel_json((kernel, explanation): (&Signature, &Explanation)) -> Value {
     json!({
         "name": kernel.name,
         "symbol": kernel.symbol,
@@ -112,6 +160,7 @@ fn kernel_json(kernel: &Signature) -> Value {
         "parameters": kernel.parameters.iter().map(parameter_json).collect::<Value>(),
         "required_block": kernel.required_block,
         "max_block_threads": kernel.max_block_threads,
+        "cpu": explanation_json(explanation),
     })
 }
 

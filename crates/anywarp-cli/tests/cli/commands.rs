@@ -155,3 +155,37 @@ fn a_template_that_is_never_instantiated_is_explained() {
         );
     }
 }
+
+#[test]
+fn inspect_says_which_lines_stay_slow() {
+    let sandbox = sandbox();
+    sandbox.write(
+        "k.cu",
+        "__device__ int fib(int n) { return n < 2 ? n : fib(n - 1) * fib(n - 2) + 1; }\n\
+         __global__ void slow(const int *at, int *x) {\n\
+             int value = x[at[threadIdx.x]];\n\
+             value = fib(value);\n\
+             x[value] = threadIdx.x;\n\
+         }\n\
+         __global__ void columns(int *x) { x[threadIdx.y * 100] = 1; }\n\
+         __global__ void fast(int *x) { x[threadIdx.x]++; }\n\
+         __global__ void refused() { asm(\"wgmma.fence.sync.aligned;\"); }",
+    );
+    let slow_lines = |options: &str, name: &str| {
+        let report = sandbox.run(&format!("inspect k.cu --json {options}")).json();
+        let kernels = report["kernels"].as_array().unwrap();
+        let kernel = kernels.iter().find(|kernel| kernel["name"] == name).unwrap();
+        let remarks = kernel["cpu"]["slow"].as_array().unwrap().iter();
+        Vec::from_iter(remarks.map(|it| json!([it["location"]["line"], it["kind"]])))
+    };
+    let expected = [json!([3, "gather"]), json!([4, "call"]), json!([5, "scatter"])];
+    assert_eq!(slow_lines("", "slow"), expected);
+    assert!(slow_lines("", "fast").is_empty());
+    assert_eq!(slow_lines("--block 1,32", "columns"), [json!([7, "scatter"])]);
+
+    let text = sandbox.run("inspect k.cu").success();
+    for part in ["slow: k.cu:3:", "is a gather", "fully vectorised", "not for the CPU: k.cu:9:"] {
+        assert!(text.contains(part), "{text}");
+    }
+    assert!(!sandbox.run("inspect k.cu --brief").success().contains("CPU"));
+}

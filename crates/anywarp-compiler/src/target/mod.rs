@@ -9,8 +9,9 @@ mod metal;
 mod nvptx;
 mod vendor_math;
 
-use anywarp_core::{CompileError, Emit, Image, ImageJob, Target};
+use anywarp_core::{CompileError, Emit, Image, ImageJob, Remark, Target};
 
+pub use self::cpu::prepare_cpu_generator;
 use crate::passes::global_offset;
 use crate::stages::Stages;
 
@@ -27,5 +28,12 @@ pub(crate) fn compile(job: &ImageJob, stages: &Stages) -> Result<Image, CompileE
         Target::Nvidia(target) => nvptx::compile(job, target, stages),
         Target::Amd(target) => amdgpu::compile(job, target, stages),
         Target::Metal(target) => metal::compile(job, target, stages),
+    }
+}
+
+pub(crate) fn explain(job: &ImageJob, stages: &Stages) -> Result<Vec<Remark>, CompileError> {
+    match job.target {
+        Target::Cpu(level) => cpu::explain(job, level, stages),
+        _ => Err(CompileError::unsupported(None, "only the CPU's code can be explained")),
     }
 }

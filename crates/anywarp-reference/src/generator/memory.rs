@@ -182,7 +182,27 @@ impl Generator {
         Some(guard.map_or(load.clone(), |guard| format!("({guard} ? {load} : ({ty})7)")))
     }
 
+    /// Reads neighbouring elements, at constant distances or in a loop.
+    fn load_window(&self, scope: &Scope) -> Option<Statement> {
+        const WINDOW: u32 = 12;
+        let table = self.random.choose(self.constant_tables.iter().filter(|it| it.length > 100))?;
+        let Access { guard, index } = self.access(scope, self.any_shape(), table.length - WINDOW);
+        let (field, ty) = self.random.choose(&table.element.fields)?;
+        let read = |at: String| ty.absorb(&format!("{}[start + {at}]{field}", table.name));
+        let reads = if self.random.percent(50) {
+            let count = self.word_below(scope, Shape::Uniform, WINDOW);
+            format!("for (i32 at = 0, end = {count}; at < end; at++) {{ {} }}", read("at".into()))
+        } else {
+            let places = (0..self.random.between(2, 6)).map(|_| self.random.below(6).to_string());
+            places.map(read).collect()
+        };
+        Some(guarded(guard, format!("{{ i32 start = {index}; {reads} }}")))
+    }
+
     pub(super) fn load(&self, scope: &Scope) -> Option<Statement> {
+        if let Some(window) = self.random.percent(20).then(|| self.load_window(scope)).flatten() {
+            return Some(window);
+        }
         let own = self.random.choose(&self.global_arrays).filter(|_| self.random.percent(25));
         let (table, Access { guard, index }) = match own {
             Some(OwnedTable { table, slots }) => (table, self.own_access(scope, slots)),

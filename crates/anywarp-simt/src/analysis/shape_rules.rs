@@ -14,6 +14,7 @@ use crate::intrinsic::is_lanewise;
 use crate::{LANES, ir};
 
 /// The shapes that come from outside a function.
+#[derive(Clone, Copy)]
 pub struct Inputs<'a> {
     pub layout: anywarp_llvm::DataLayout<'a>,
     pub threads: ThreadLayout,
@@ -21,6 +22,8 @@ pub struct Inputs<'a> {
     pub slots: &'a [Option<Shape>],
     /// Whether all 32 lanes run.
     pub full: bool,
+    /// Gives no pattern to what tells threads apart, or to a warp's own memory.
+    pub is_whole_block: bool,
 }
 
 #[derive(Default)]
@@ -83,6 +86,11 @@ impl<'c> Shapes<'c> {
         let uniform_if = |holds: bool| holds.then_some(Pattern::UNIFORM).into();
         let is_uniform = |index| self.of(call.operand(index)).is_uniform();
         match builtin {
+            Builtin::ThreadId(_) | Builtin::LaneId | Builtin::LinearThreadId | Builtin::Private
+                if inputs.is_whole_block =>
+            {
+                Shape::Varying
+            }
             Builtin::ThreadId(dimension) => inputs.threads.thread_id_shape(dimension),
             Builtin::LaneId | Builtin::LinearThreadId => Shape::Patterned(ThreadLayout::COUNTING),
             Builtin::IsLive => uniform_if(inputs.full),

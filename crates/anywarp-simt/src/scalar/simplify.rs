@@ -19,14 +19,16 @@ const LAYOUT: &str = "e-i64:64-i128:128-v16:16-v32:32-n8:16:32";
 const INLINING: &str = "globaldce,function(lower-expect,sroa<modify-cfg>),always-inline,globaldce,\
     function(sroa<modify-cfg>)";
 
-/// Leaves out passes that copy code across branches (jump threading, unswitching), which parts lanes
+/// These three leave out passes that copy code across branches (jump threading, unswitching), which parts lanes
 /// that could stay together, and induction-variable widening, for the reason above.
-const PIPELINE: &str = "function(simplifycfg,sroa<modify-cfg>,scalarizer<load-store>,early-cse<memssa>,simplifycfg,\
-    instcombine<no-verify-fixpoint>,lower-constant-intrinsics,correlated-propagation,simplifycfg,\
-    reassociate,loop-mssa(loop-instsimplify,loop-simplifycfg,licm<no-allowspeculation>,loop-rotate,licm),\
-    simplifycfg,instcombine<no-verify-fixpoint>,loop(loop-deletion,loop-unroll-full),\
-    sroa<modify-cfg>,gvn<no-pre;no-load-pre>,sccp,instcombine<no-verify-fixpoint>,dse,\
-    scalarizer<load-store>,adce,simplifycfg),globaldce";
+const BEFORE_LOOPS: &str = "function(simplifycfg,sroa<modify-cfg>,scalarizer<load-store>,\
+    early-cse<memssa>,simplifycfg,instcombine<no-verify-fixpoint>,lower-constant-intrinsics,\
+    correlated-propagation,simplifycfg)";
+const LOOPS: &str = "function(reassociate,\
+    loop-mssa(loop-instsimplify,loop-simplifycfg,licm<no-allowspeculation>,loop-rotate,licm))";
+const AFTER_LOOPS: &str = "function(simplifycfg,instcombine<no-verify-fixpoint>,\
+    loop(loop-deletion,loop-unroll-full),sroa<modify-cfg>,gvn<no-pre;no-load-pre>,sccp,\
+    instcombine<no-verify-fixpoint>,dse,scalarizer<load-store>,adce,simplifycfg),globaldce";
 
 /// A function stays a call, made once per lane, if its inlined copies would add more instructions
 /// than this. Without a bound, a few nested calls could ask for exponential work.
@@ -41,7 +43,10 @@ pub fn run<'c>(
     copy_by_value_parameters(module, kernel);
     lower_barrier_counts(module);
     inline(module, kernel, threads.block)?;
-    module.run_passes(PIPELINE, None).map_err(CompileError::internal)
+    let passes = |names| module.run_passes(names, None).map_err(CompileError::internal);
+    passes(BEFORE_LOOPS)?;
+    super::wrapping::keeping_sums(module, kernel, || passes(LOOPS))?;
+    passes(AFTER_LOOPS)
 }
 
 /// Inlines all but recursive, per-thread and very large functions, tells LLVM what the built-ins do,

@@ -4,7 +4,7 @@
 //! does not overflow is what shows `x[i - 1]` to be consecutive, and an index that did overflow would
 //! be out of bounds anyway.
 
-use anywarp_llvm::{Opcode, Value};
+use anywarp_llvm::{Builder, Module, Opcode, Value};
 use rustc_hash::FxHashSet;
 
 use crate::analysis::cfg::reverse_post_order;
@@ -30,4 +30,30 @@ pub fn run(function: Value<'_>) {
             instruction.allow_signed_wrap();
         }
     }
+}
+
+/// Runs `passes` so that they cannot regroup an index's sums, which would lose the promise. LLVM
+/// regroups only what has one use, so each inner sum gets a second.
+pub fn keeping_sums<'c, T>(
+    module: &Module<'c>,
+    kernel: Value<'c>,
+    passes: impl FnOnce() -> T,
+) -> T {
+    use Opcode::*;
+    let is_exact = |it: Value<'c>| {
+        matches!(it.opcode(), Some(LLVMAdd | LLVMSub | LLVMMul | LLVMShl))
+            && it.has_no_signed_wrap()
+    };
+    let keep = module.intrinsic("llvm.fake.use", &[]);
+    let is_part = |it: Value<'c>| is_exact(it) || it.is(LLVMOr) && it.is_disjoint();
+    for part in kernel.instructions().into_iter().filter(|&it| is_part(it)) {
+        if let [user] = part.users()[..]
+            && is_part(user)
+        {
+            Builder::before(module.context(), user).call(keep, &[part]);
+        }
+    }
+    let result = passes();
+    keep.users().into_iter().for_each(Value::erase);
+    result
 }

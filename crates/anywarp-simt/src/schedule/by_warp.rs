@@ -3,7 +3,7 @@
 //! The warps take turns in order, each running one region. That alone is a barrier: a warp's next
 //! turn comes only after all others have had theirs.
 
-use anywarp_llvm::{Block, IntTest, Value};
+use anywarp_llvm::{Block, IntTest, Opcode, Value};
 
 use super::{Arrival, Frame, Plan, Scheduler};
 use crate::code::{Code, LIKELY, Variable};
@@ -52,6 +52,15 @@ fn regions_in_step(plan: &Plan<'_>) -> Vec<bool> {
     in_step
 }
 
+/// LLVM would move the loads that all warps share out of their loop, however many, only to spill them.
+fn keep_loads_in_turn(frame: &Frame<'_, '_>, region: usize) {
+    let instructions = frame.plan.regions[region].function.instructions();
+    let loads = instructions.into_iter().filter(|it| it.is(Opcode::LLVMLoad)).count();
+    if loads >= frame.simd.registers as usize {
+        frame.code.compiler_fence();
+    }
+}
+
 pub fn write_block<'c>(frame: &Frame<'_, 'c>) {
     let (code, plan) = (frame.code, frame.plan);
     let per_warp = code.int(32).array(plan.threads.most_warps().into());
@@ -78,6 +87,7 @@ pub fn write_block<'c>(frame: &Frame<'_, 'c>) {
             _ if region == 0 => frame.existing_lanes(index),
             _ => code.get(turn.lanes),
         };
+        keep_loads_in_turn(frame, region);
         frame.run_region(region, index, running, &turn);
 
         let known = only_successor(plan, region).filter(|_| in_step[region]);

@@ -1,6 +1,7 @@
-//! The entry point of an image: the loop over blocks, and within it one of two schedulers.
+//! The entry point of an image: the loop over blocks, and within it one of three schedulers.
 
 mod by_lane;
+mod by_row;
 mod by_warp;
 mod plan;
 
@@ -14,6 +15,7 @@ use anywarp_llvm::{AttributePlace, Block, Module, Value};
 use crate::builtin::Builtin;
 use crate::code::Code;
 use crate::environment::{Environment, launch_extent, launch_field};
+use crate::remarks::{Remarks, Slowness};
 use crate::scalar::simplify::BY_VALUE;
 use crate::scalar::validate::FaultSites;
 use crate::slices::OBSERVES_WARP;
@@ -47,6 +49,7 @@ pub struct Frame<'a, 'c> {
     pub code: &'a Code<'a, 'c>,
     pub plan: &'a Plan<'c>,
     pub simd: Simd,
+    pub remarks: Option<&'a Remarks>,
     pub environment: Environment<'c>,
     pub call_context: Value<'c>,
     pub arguments: Vec<Value<'c>>,
@@ -56,6 +59,8 @@ pub struct Frame<'a, 'c> {
     /// How many more instructions may be written twice, to give full warps their own code.
     pub spare_instructions: Cell<usize>,
     pub spare_gathers: Cell<u32>,
+    /// Whether a block touches a little of many rows, once.
+    pub fetches_for_later_blocks: bool,
     private: Value<'c>,
     private_stride: u64,
 }
@@ -178,14 +183,18 @@ fn write_blocks<'c>(
     let slot_bytes = slots.bytes;
     let abandon = code.new_block();
 
-    code.count_to(count, |_| {
+    let by_row = by_row::suits(plan);
+    let has_rows = job.block.is_some_and(|[_, y, z]| y * z > 1);
+    let left = code.variable_from(count);
+    code.repeat_while(|| {
         let block_id = position.map(|index| code.get(index));
         let environment =
             Environment { launch, static_shared, dynamic_shared, stack_limit, block_id, block_dim };
-        let frame = Frame {
+        let mut frame = Frame {
             code,
             plan,
             simd: job.simd,
+            remarks: job.remarks,
             environment,
             call_context: environment.to_call_context(code),
             arguments,
@@ -193,23 +202,35 @@ fn write_blocks<'c>(
             abandon,
             spare_instructions: Cell::new(widen::SPARE_INSTRUCTIONS),
             spare_gathers: Cell::new(widen::SPARE_GATHERS),
+            fetches_for_later_blocks: has_rows && !by_row && !plan.repeats_a_region(),
             private,
             private_stride,
         };
-        if plan.keeps_warps_together() {
+        let mut done = code.i32(1);
+        if by_row {
+            let longest = code.udiv(code.i32(by_row::RUN_THREADS), block_dim[0]);
+            let in_row = code.intrinsic("llvm.umin", &[code.sub(grid[0], block_id[0]), longest]);
+            let run = [code.resize(in_row, count.ty()), code.get(left)];
+            done = code.resize(code.intrinsic("llvm.umin", &run), code.int(32));
+            by_row::write_run(&mut frame, done);
+        } else if plan.keeps_warps_together() {
             by_warp::write_block(&frame);
         } else {
+            job.remarks.inspect(|it| it.add(job.signature.location.clone(), Slowness::Scheduler));
             by_lane::write_block(
                 &frame,
                 sites.add(FaultKind::Deadlock, job.signature.location.clone()),
             );
         }
-        let mut carry = code.context().const_bool(true);
+        let mut step = done;
         for (index, extent) in position.into_iter().zip(grid) {
-            let next = code.add(code.get(index), code.resize(carry, code.int(32)));
-            carry = code.equal(next, extent);
+            let next = code.add(code.get(index), step);
+            let carry = code.equal(next, extent);
             code.set(index, code.select(carry, code.i32(0), next));
+            step = code.resize(carry, code.int(32));
         }
+        code.update(left, |left| code.sub(left, code.resize(done, left.ty())));
+        code.is_non_zero(code.get(left))
     });
     code.continue_in(abandon);
     code.ret(None);

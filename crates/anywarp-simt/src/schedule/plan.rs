@@ -81,7 +81,13 @@ impl<'c> Plan<'c> {
                 }
             }
             let full = arrival == Arrival::Full;
-            let inputs = Inputs { layout: module.layout(), threads, slots: &slots, full };
+            let inputs = Inputs {
+                layout: module.layout(),
+                threads,
+                slots: &slots,
+                full,
+                is_whole_block: false,
+            };
             let (plan, onward) = analyse(&regions[index], &calls[index], arrival, &inputs);
             for &(call, builtin) in &calls[index] {
                 if let Builtin::Save(slot) = builtin {
@@ -104,6 +110,11 @@ impl<'c> Plan<'c> {
         let regions =
             regions.ok_or_else(|| CompileError::internal("a region cannot be reached"))?;
         Ok(Self { threads, regions, slots: slot_types.iter().copied().zip(shapes).collect() })
+    }
+
+    /// Whether a loop has a barrier in it.
+    pub fn repeats_a_region(&self) -> bool {
+        self.regions.iter().enumerate().any(|(at, it)| it.next.iter().any(|&next| next <= at))
     }
 
     /// Whether a warp's lanes are always at the same place.

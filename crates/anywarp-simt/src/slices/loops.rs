@@ -60,6 +60,25 @@ fn is_part_of_splat(instruction: Value<'_>) -> bool {
             && instruction.users().into_iter().all(|user| splat_of(user).is_some() && is_wide(user))
 }
 
+/// The loads, insertions and shuffles that put a warp's vector together from pieces. Each slice repeats
+/// them, and LLVM drops the parts that it does not use.
+fn assembling<'c>(instructions: &[Value<'c>]) -> FxHashSet<Value<'c>> {
+    use Opcode::*;
+    let (inside, mut found) = (FxHashSet::from_iter(instructions), FxHashSet::default());
+    for &instruction in instructions.iter().filter(|it| it.ty().is_vector()) {
+        let is_at_hand =
+            |it: &Value<'c>| !it.ty().is_vector() || !inside.contains(it) || found.contains(it);
+        let moves = match instruction.opcode() {
+            Some(LLVMLoad) => ir::is_plain_access(instruction),
+            opcode => matches!(opcode, Some(LLVMInsertElement | LLVMShuffleVector)),
+        };
+        if moves && instruction.operands().iter().all(is_at_hand) {
+            found.insert(instruction);
+        }
+    }
+    found
+}
+
 fn can_slice(instruction: Value<'_>) -> bool {
     use Opcode::*;
     let is_scalar = |value: &Value<'_>| !value.ty().is_vector();
@@ -85,12 +104,13 @@ impl<'c> Loop<'c> {
 
     fn slice_count(&self, simd: Simd, observes_warp: bool) -> u32 {
         let (instructions, results) = (self.instructions(), self.exit.phis());
+        let assembling = assembling(&instructions);
         let is_divergent = instructions.iter().any(|&it| is_mask_test(it));
         // Each slice of a divergent loop would end with scalars of its own.
         let can_give = |phi: &Value<'_>| is_wide(*phi) || !phi.ty().is_vector() && !is_divergent;
         if is_divergent && observes_warp
             || !results.iter().all(can_give)
-            || !instructions.iter().all(|&it| can_slice(it))
+            || !instructions.iter().all(|it| can_slice(*it) || assembling.contains(it))
         {
             return 1;
         }
@@ -102,7 +122,8 @@ impl<'c> Loop<'c> {
         let lasts = |value| inside.contains(&value) && carried.contains(&value);
         let kept: u32 =
             self.blocks[0].phis().into_iter().map(|it| super::registers(it, simd)).sum();
-        slice_count(pressure(&steps, simd, lasts).max(kept + kept / 2), simd)
+        let chains = self.blocks[0].phis().into_iter().filter(|&it| is_wide(it)).count();
+        slice_count(pressure(&steps, simd, lasts).max(kept + kept / 2), chains, simd)
     }
 
     fn slice(&self, module: &Module<'c>, count: u32) {
@@ -150,8 +171,21 @@ impl<'c> Loop<'c> {
             }
         }
         slice.builder.jump(blocks[&self.blocks[0]]);
+        let (assembling, mut wholes) = (assembling(&instructions), FxHashMap::default());
         for &instruction in &instructions {
             slice.builder.move_to_end(blocks[&instruction.block()]);
+            if assembling.contains(&instruction) {
+                let whole = slice.builder.insert(instruction.clone_instruction());
+                for (index, it) in (0..).zip(instruction.operands()) {
+                    let scalar = slice.copies.get(&it).filter(|_| !it.ty().is_vector());
+                    whole.set_operand(index, *wholes.get(&it).or(scalar).unwrap_or(&it));
+                }
+                wholes.insert(instruction, whole);
+                if !is_wide(instruction) || !can_slice(instruction) {
+                    slice.copies.insert(instruction, slice.of(whole));
+                    continue;
+                }
+            }
             copy_instruction(slice, instruction, &blocks);
         }
         slice.builder.move_to_end(after);

@@ -24,7 +24,7 @@ pub fn run(module: &Module<'_>, simd: Simd) -> Result<(), CompileError> {
         let observes_warp = function.attribute(AttributePlace::Function, OBSERVES_WARP).is_some();
         loops::run(module, function, simd, observes_warp);
     }
-    passes("function(simplifycfg,early-cse)")
+    passes("function(simplifycfg,early-cse,adce)")
 }
 
 fn is_wide(value: Value<'_>) -> bool {
@@ -85,9 +85,12 @@ fn pressure<'c>(instructions: &[Value<'c>], simd: Simd, lasts: impl Fn(Value<'c>
 }
 
 /// Into how many slices to cut code that needs `needed` registers. A slice keeps two registers of
-/// `float`, since one alone leaves the processor waiting for each result.
-fn slice_count(needed: u32, simd: Simd) -> u32 {
-    let most = (32 * LANES / simd.register_bits / 2).max(1);
+/// `float`, since one alone leaves the processor waiting for each result, unless there are many `chains`
+/// of results.
+fn slice_count(needed: u32, chains: usize, simd: Simd) -> u32 {
+    const ENOUGH_CHAINS: usize = 8;
+    let least_registers = if chains < ENOUGH_CHAINS { 2 } else { 1 };
+    let most = (32 * LANES / simd.register_bits / least_registers).max(1);
     needed.div_ceil(simd.registers).next_power_of_two().min(most)
 }
 

@@ -100,7 +100,14 @@ impl<'c> Widener<'_, 'c> {
             });
         }
         if !ir::is_block_local(pointer) {
-            return None;
+            let &[(index, scale)] = varying.as_slice() else { return None };
+            // An unsigned index is a signed one from the middle of its range.
+            let middle = i64.constant(scale.wrapping_shl(31));
+            return fits_unsigned(index).then(|| Addresses::Indexed {
+                base: code.add_bytes(start, code.add(rest, middle)),
+                scale,
+                indices: code.xor(narrowed(index), index_type.constant(i32::MIN.into())),
+            });
         }
         // `start` may be far from the object, but the address itself is near the arena. Measured from
         // there the offset is small, so wrapping in its terms cancels out.
@@ -134,5 +141,18 @@ fn fits_32_bits(index: Value<'_>) -> bool {
         Some(Opcode::LLVMAnd) => constant().is_some_and(|mask| mask < 1 << 31),
         Some(Opcode::LLVMAShr) => bits(index) == 64 && constant() >= Some(32),
         _ => false,
+    }
+}
+
+/// Whether an index is known to lie in the range of `u32`.
+fn fits_unsigned(index: Value<'_>) -> bool {
+    let is_plainly_so = |value: Value<'_>| match value.opcode() {
+        Some(Opcode::LLVMZExt) => value.operand(0).ty().int_bits() <= Some(32),
+        Some(Opcode::LLVMAnd) => value.operand(1).as_u64().is_some_and(|mask| mask < 1 << 32),
+        _ => value.as_u64().is_some_and(|constant| constant < 1 << 32),
+    };
+    match index.opcode() {
+        Some(Opcode::LLVMSelect) => index.operands().into_iter().skip(1).all(is_plainly_so),
+        _ => is_plainly_so(index),
     }
 }

@@ -86,7 +86,7 @@ impl<'c> Widener<'_, 'c> {
     }
 
     /// The instruction on other operands: all scalars, or vectors wherever a vector is allowed.
-    fn apply(&self, instruction: Value<'c>, operands: &[Value<'c>]) -> Value<'c> {
+    pub fn apply(&self, instruction: Value<'c>, operands: &[Value<'c>]) -> Value<'c> {
         use Opcode::*;
         let code = self.code;
         let is_wide = operands.iter().any(|operand| operand.ty().is_vector());
@@ -95,6 +95,10 @@ impl<'c> Widener<'_, 'c> {
         let result = match (instruction.opcode(), operands) {
             // An inactive lane's operands need not be disjoint.
             (Some(LLVMOr), &[a, b]) if instruction.is_disjoint() && !is_wide => code.add(a, b),
+            // Only AVX-512 has the unsigned conversion.
+            (Some(LLVMUIToFP), &[a]) if instruction.is_non_negative() => {
+                code.cast(LLVMSIToFP, a, result_type())
+            }
             (Some(LLVMFNeg), &[a]) => code.fneg(a),
             (Some(LLVMFreeze), &[a]) => code.freeze(a),
             (Some(LLVMICmp), &[a, b]) => code.icmp(instruction.int_test(), a, b),
@@ -150,10 +154,14 @@ impl<'c> Widener<'_, 'c> {
             .map(|(i, &o)| if stays_scalar(i, o) { self.scalar(o) } else { self.vector(o) })
             .collect();
         let result = match (instruction.opcode(), &*name) {
-            (Some(opcode @ (LLVMUDiv | LLVMSDiv | LLVMURem | LLVMSRem)), _)
-                if operands[1].as_i64() <= Some(0) =>
+            // LLVM multiplies in place of a division by a constant, but not in 64-bit lanes.
+            (Some(LLVMUDiv | LLVMSDiv | LLVMURem | LLVMSRem), _)
+                if operands[1].as_i64().is_none_or(|divisor| {
+                    let is_wide = instruction.ty().int_bits() == Some(64);
+                    divisor <= 0 || is_wide && divisor.count_ones() > 1
+                }) =>
             {
-                self.divide(opcode, widened[0], operands[1])
+                self.divide(instruction, mask)
             }
             (_, "llvm.fptosi.sat") => self.saturate(widened[0], instruction.ty(), true),
             (_, "llvm.fptoui.sat") => self.saturate(widened[0], instruction.ty(), false),
@@ -172,31 +180,6 @@ impl<'c> Widener<'_, 'c> {
                     .collect(),
             ),
         }
-    }
-
-    /// Vector units have no integer division, but a double holds the quotient of 32-bit integers
-    /// closely enough to truncate it. Nor can that trap in an inactive lane.
-    fn divide(&self, opcode: Opcode, dividend: Value<'c>, divisor: Value<'c>) -> Option<Value<'c>> {
-        use Opcode::*;
-        let (code, ty) = (self.code, dividend.ty());
-        let bits = ty.scalar().int_bits().filter(|&bits| bits <= 32)?;
-        let float = if bits <= 16 { code.context().f32() } else { code.context().f64() };
-        let signed = matches!(opcode, LLVMSDiv | LLVMSRem);
-        let (to_float, to_int) =
-            if signed { (LLVMSIToFP, LLVMFPToSI) } else { (LLVMUIToFP, LLVMFPToUI) };
-        let a = code.cast(to_float, dividend, float.vector(LANES));
-        let quotient = if self.shape(divisor).is_uniform() {
-            // Half a step outwards keeps a multiple of the divisor from being rounded to just below.
-            let half = code.intrinsic("llvm.copysign", &[a.ty().float_constant(0.5), a]);
-            let b = code.cast(to_float, self.scalar(divisor), float);
-            let reciprocal = code.binary(LLVMFDiv, float.float_constant(1.0), b);
-            code.fmul(code.fadd(a, half), code.splat(reciprocal, LANES))
-        } else {
-            code.binary(LLVMFDiv, a, code.cast(to_float, self.vector(divisor), a.ty()))
-        };
-        let (quotient, divisor) = (code.cast(to_int, quotient, ty), self.vector(divisor));
-        let is_quotient = matches!(opcode, LLVMSDiv | LLVMUDiv);
-        Some(if is_quotient { quotient } else { code.sub(dividend, code.mul(quotient, divisor)) })
     }
 
     /// A saturating conversion to an integer, which LLVM would otherwise do a lane at a time.

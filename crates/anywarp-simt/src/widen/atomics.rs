@@ -6,6 +6,7 @@ use super::per_lane::LaneArray;
 use super::values::Wide;
 use super::{Mask, Widener};
 use crate::code::Code;
+use crate::remarks::Slowness;
 use crate::{LANES, ir};
 
 impl<'c> Widener<'_, 'c> {
@@ -15,6 +16,7 @@ impl<'c> Widener<'_, 'c> {
         {
             return wide;
         }
+        self.remark(atomic, Slowness::Atomic);
         self.map_lanes(&atomic.operands(), atomic.ty(), mask, |operands| {
             self.update(atomic, operands)
         })

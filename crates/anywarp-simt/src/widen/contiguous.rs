@@ -1,6 +1,6 @@
 //! Moves of consecutive elements under a mask, in the way that suits the vector unit.
 
-use anywarp_llvm::{Ordering, Type, Value};
+use anywarp_llvm::{Type, Value};
 
 use super::memory::{element_bytes, lane_align};
 use super::per_lane::LaneArray;
@@ -86,8 +86,7 @@ impl<'c> Widener<'_, 'c> {
     /// A masked move cannot be marked volatile, so a compiler fence keeps it from being merged or moved.
     fn keep_volatile(&self, access: Value<'c>) {
         if access.is_volatile() {
-            let scope = self.code.context().sync_scope("singlethread");
-            self.code.fence(Ordering::LLVMAtomicOrderingSequentiallyConsistent, scope);
+            self.code.compiler_fence();
         }
     }
 

@@ -15,8 +15,9 @@ use rustc_hash::FxHashMap;
 use super::values::{PhiParts, Wide};
 use super::{Mask, Widener};
 use crate::analysis::cfg::{BlockId, Node};
-use crate::code::Variable;
+use crate::code::{LIKELY, Variable};
 use crate::ir;
+use crate::remarks::Slowness;
 
 /// How many of a kernel's instructions may be written a second time.
 pub const SPARE_INSTRUCTIONS: usize = 2000;
@@ -60,6 +61,13 @@ struct Weight {
 impl<'c> Writer<'_, 'c> {
     fn write_node(&mut self, node: Node, mask: Mask<'c>) {
         let cfg = &self.widener.region.cfg;
+        if let Some((blocks, exit)) = self.widener.scalar_side(node.first_block()) {
+            if !self.widener.is_rare(blocks[0]) {
+                let start = cfg.blocks[blocks[0]].first_ordinary();
+                start.inspect(|&it| self.widener.remark(it, Slowness::Side));
+            }
+            return self.write_lane_by_lane(&blocks, &[exit], mask);
+        }
         for &child in cfg.children(node) {
             self.open_landing(child, mask);
             // Else the last iteration's values would seem to be needed.
@@ -92,7 +100,11 @@ impl<'c> Writer<'_, 'c> {
         let (body, after) = (code.new_block(), code.new_block());
 
         if has_deferred && !is_certain {
-            code.branch(Mask(code.get(arrived)).any(code), body, after);
+            let any = Mask(code.get(arrived)).any(code);
+            match self.widener.is_rare(child.first_block()) {
+                true => code.weighted_branch(code.not(any), after, body, LIKELY),
+                false => code.branch(any, body, after),
+            };
         } else if code.is_open() {
             code.jump(if has_deferred { body } else { after });
         }
@@ -119,15 +131,15 @@ impl<'c> Writer<'_, 'c> {
             self.write_iteration(header, mask, top, top, after);
             return code.move_to_end(after);
         }
-        if self.widener.is_faster_lane_by_lane(header) {
-            self.read_phis(header);
-            for (exit, lanes, values) in self.widener.run_loop_lane_by_lane(header, mask) {
-                self.send(cfg.entry_node(exit), lanes, false, &values);
-            }
+        if self.widener.is_faster_lane_by_lane(header, mask) {
+            let body = &cfg.loops[&header];
+            let exit = cfg.exit_branches(header).next();
+            exit.inspect(|&(_, branch)| self.widener.remark(branch, Slowness::Loop));
+            self.write_lane_by_lane(&body.blocks, &body.exits, mask);
             return code.continue_in(after);
         }
         if mask.is_full()
-            && self.foresees_exits(header)
+            && self.widener.foresees_exits(header)
             && self.can_afford_twice(Node::block(header))
         {
             // Iterate without a mask until the first lane leaves.
@@ -147,6 +159,13 @@ impl<'c> Writer<'_, 'c> {
         remaining.inspect(|remaining| code.set(running, remaining.0));
         code.jump(top);
         code.move_to_end(after);
+    }
+
+    fn write_lane_by_lane(&mut self, blocks: &[BlockId], exits: &[BlockId], mask: Mask<'c>) {
+        self.read_phis(blocks[0]);
+        for (exit, lanes, values) in self.widener.run_lane_by_lane(blocks, exits, mask) {
+            self.send(self.widener.region.cfg.entry_node(exit), lanes, false, &values);
+        }
     }
 
     fn start_iteration(&self) -> Block<'c> {
@@ -287,13 +306,6 @@ impl<'c> Writer<'_, 'c> {
                 .collect()
         };
         self.phis.entry(phi).or_insert_with(declare).clone()
-    }
-
-    /// Whether scalar tests can tell that no lane leaves the loop in an iteration.
-    fn foresees_exits(&self, header: BlockId) -> bool {
-        let branches = self.widener.region.cfg.exit_branches(header);
-        let mut conditions = branches.filter_map(|(_, branch)| branch.branch_condition());
-        conditions.all(|condition| self.widener.can_foresee(condition))
     }
 
     /// Decides whether a subtree gains enough from an unmasked copy, and if so pays for it.

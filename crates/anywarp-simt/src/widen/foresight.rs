@@ -6,6 +6,7 @@
 use anywarp_llvm::{IntTest, Opcode, Value};
 
 use super::Widener;
+use crate::analysis::cfg::BlockId;
 use crate::analysis::shape::Pattern;
 use crate::analysis::shape_rules::index_bits;
 use crate::ir;
@@ -72,6 +73,13 @@ impl<'c> Widener<'_, 'c> {
     /// Whether `condition`, which need not have been written yet, will have both tests.
     pub fn can_foresee(&self, condition: Value<'c>) -> bool {
         self.can_foresee_within(condition, LOGIC_DEPTH)
+    }
+
+    /// Whether scalar tests can tell that no lane leaves the loop in an iteration.
+    pub fn foresees_exits(&self, header: BlockId) -> bool {
+        let branches = self.region.cfg.exit_branches(header);
+        let mut conditions = branches.filter_map(|(_, branch)| branch.branch_condition());
+        conditions.all(|condition| self.can_foresee(condition))
     }
 
     fn can_foresee_within(&self, condition: Value<'c>, depth: u32) -> bool {

@@ -1,169 +1,162 @@
 //! Accesses to arrays of small records, such as `float4`, as whole vectors and shuffles.
 
 use anywarp_llvm::{Opcode, Type, Value};
-use rustc_hash::FxHashMap;
 
-use super::memory::{element_bytes, stride_in_elements};
+use super::fields::{
+    RECORD_BYTES, fields_of, join_fields, pick_field, records_of, reinterpret, split_fields,
+};
+use super::fieldwise::LoadedField;
+use super::memory::element_bytes;
 use super::values::{Wide, concatenate};
 use super::{Mask, Widener};
-use crate::analysis::shape::Pattern;
 use crate::code::Code;
-use crate::{LANES, intrinsic, ir};
+use crate::remarks::Slowness;
+use crate::{LANES, ir};
 
-/// Up to this stride, in elements, whole vectors are moved and shuffled.
-const WIDEST_INTERLEAVING: i64 = 8;
-
-/// Accesses to fields of consecutive records, one record per lane, all of one size.
+/// Accesses to fields of one record per lane, all of one size.
 pub struct Group<'c> {
     /// The instruction for each element of the record.
-    fields: Vec<Option<Value<'c>>>,
+    pub fields: Vec<Option<Value<'c>>>,
     /// The member for the lowest address, which is field 0.
-    first: Value<'c>,
+    pub first: Value<'c>,
+    /// Otherwise the lanes' records are consecutive, or likely to be.
+    pub is_scattered: bool,
 }
 
 impl<'c> Group<'c> {
     pub fn of_one(access: Value<'c>, stride: i64) -> Self {
-        Self {
-            fields: (0..stride).map(|field| (field == 0).then_some(access)).collect(),
-            first: access,
-        }
+        let fields = (0..stride).map(|field| (field == 0).then_some(access)).collect();
+        Self { fields, first: access, is_scattered: false }
     }
 
-    /// `members` have their offsets in bytes. They must be several different fields of one record.
-    fn of_members<T>(members: &[(Value<'c>, T, i64)], stride: i64, bytes: i64) -> Option<Self> {
-        let lowest = members.iter().map(|member| member.2).min().filter(|_| members.len() > 1)?;
+    /// `members` have their offsets in bytes. They must be different fields of one record.
+    pub fn of_members(members: &[(Value<'c>, i64)], stride: i64) -> Option<Self> {
+        let lowest = members.iter().map(|&(_, offset)| offset).min()?;
+        let bytes = i64::from(element_bytes(members[0].0)?);
         let mut fields = vec![None; stride as usize];
-        for &(access, _, offset) in members {
+        for &(access, offset) in members {
             let distance = offset.checked_sub(lowest).filter(|distance| distance % bytes == 0)?;
             let field = fields.get_mut((distance / bytes) as usize)?;
             field.replace(access).is_none().then_some(())?;
         }
-        Some(Self { first: fields[0]?, fields })
+        Some(Self { first: fields[0]?, fields, is_scattered: false })
+    }
+
+    fn members(&self) -> impl Iterator<Item = Value<'c>> {
+        self.fields.iter().copied().flatten()
+    }
+
+    pub fn has(&self, access: Value<'c>) -> bool {
+        self.fields.contains(&Some(access))
+    }
+
+    fn has_pointers(&self) -> bool {
+        self.members().filter_map(ir::accessed).any(|(_, ty)| ty.is_pointer())
+    }
+
+    pub fn is_complete(&self) -> bool {
+        self.fields.iter().all(Option::is_some)
+    }
+
+    /// Whether the vectors of its fields are followed by one of the whole records.
+    pub fn gives_records(&self) -> bool {
+        self.first.is(Opcode::LLVMLoad) && self.fields.len() > 1 && self.is_complete()
+    }
+
+    /// Whether each lane's record is best moved by itself, and transposed with its neighbours'.
+    pub fn fills_register(&self) -> bool {
+        self.bytes() == RECORD_BYTES && self.is_complete()
+    }
+
+    /// The record's size.
+    pub fn bytes(&self) -> u32 {
+        element_bytes(self.first).unwrap_or(1) * self.fields.len() as u32
     }
 
     /// The type in which the members are moved: their own if they agree, and else an integer.
-    fn element_type(&self, code: &Code<'_, 'c>) -> Type<'c> {
+    pub fn element_type(&self, code: &Code<'_, 'c>) -> Type<'c> {
         let ty = |access| ir::accessed(access).map(|(_, ty)| ty);
-        let agree = self.fields.iter().flatten().all(|&member| ty(member) == ty(self.first));
+        let agree = self.members().all(|member| ty(member) == ty(self.first));
         let bytes = element_bytes(self.first).unwrap_or(1);
         ty(self.first).filter(|_| agree && bytes > 2).unwrap_or(code.int(8 * bytes))
     }
 }
 
 impl<'c> Widener<'_, 'c> {
-    /// Finds the runs of loads, or of stores, that move the fields of small records. The group is
-    /// given for the instruction at which it is written, and `None` for its other members.
-    pub fn interleaved_groups(
-        &self,
-        instructions: &[Value<'c>],
-    ) -> FxHashMap<Value<'c>, Option<Group<'c>>> {
-        let mut groups = FxHashMap::default();
-        let touches_memory = |i: &Value<'c>| {
-            ir::accessed(*i).is_some()
-                || i.is(Opcode::LLVMFence)
-                || i.is(Opcode::LLVMCall) && !intrinsic::is_lanewise(*i)
-        };
-        let accesses: Vec<_> = instructions.iter().copied().filter(touches_memory).collect();
-        let record_of = |access: Value<'c>| {
-            self.field_of(access).map(|(root, _, stride)| (root, stride, element_bytes(access)))
-        };
-        let same_run = |&a: &Value<'c>, &b: &Value<'c>| {
-            a.opcode() == b.opcode()
-                && record_of(a).is_some()
-                && (a.is(Opcode::LLVMLoad) && record_of(b).is_some()
-                    || record_of(a) == record_of(b))
-        };
-        for run in accesses.chunk_by(same_run) {
-            let mut left: Vec<_> =
-                run.iter().filter_map(|&a| Some((a, record_of(a)?, self.field_of(a)?.1))).collect();
-            while let Some(&(leader, record, _)) = left.first() {
-                let (_, stride, Some(bytes)) = record else { break };
-                let members: Vec<_> = left.extract_if(.., |member| member.1 == record).collect();
-                let Some(group) = Group::of_members(&members, stride, bytes.into()) else {
-                    continue;
-                };
-                let is_load = leader.is(Opcode::LLVMLoad);
-                if is_load
-                    || self.has_cheap_masks(leader)
-                    || group.fields.iter().all(Option::is_some)
-                {
-                    groups.extend(members.iter().map(|member| (member.0, None)));
-                    groups.insert(
-                        if is_load { leader } else { members[members.len() - 1].0 },
-                        Some(group),
-                    );
-                }
+    pub fn access_group(&mut self, group: &Group<'c>, mask: Mask<'c>) {
+        let mut loaded = match group.is_scattered {
+            true => {
+                let is_load = group.first.is(Opcode::LLVMLoad);
+                self.remark(
+                    group.first,
+                    if is_load { Slowness::Gather } else { Slowness::Scatter },
+                );
+                self.access_scattered(group, mask)
             }
-        }
-        groups
-    }
-
-    /// For an access that may be to a field: the record's address, the field's offset in bytes, and the
-    /// record's size in elements.
-    fn field_of(&self, access: Value<'c>) -> Option<(Value<'c>, i64, i64)> {
-        let is_move = access.is(Opcode::LLVMLoad) || access.is(Opcode::LLVMStore);
-        let (pointer, _) =
-            ir::accessed(access).filter(|_| is_move && ir::is_plain_access(access))?;
-        let stride = stride_in_elements(access, self.shape(pointer).pattern()?)?;
-        let (root, offset) = self.without_constant_offset(pointer);
-        (2..=WIDEST_INTERLEAVING).contains(&stride).then_some((root, offset, stride))
-    }
-
-    fn without_constant_offset(&self, pointer: Value<'c>) -> (Value<'c>, i64) {
-        let terms = pointer
-            .is(Opcode::LLVMGetElementPtr)
-            .then(|| self.code.module.layout().address_terms(pointer));
-        match terms {
-            Some((offset, variable)) if variable.is_empty() => {
-                let (root, inner) = self.without_constant_offset(pointer.operand(0));
-                (root, inner.wrapping_add(offset))
-            }
-            _ => (pointer, 0),
+            false => self.access_consecutive(group, mask),
+        };
+        let (records, count) = (loaded.pop_if(|_| group.gives_records()), group.fields.len());
+        for (field, (member, vector)) in group.members().zip(loaded).enumerate() {
+            self.values.insert(member, Wide::varying(vector));
+            self.loaded_fields.remove(&member);
+            let whole = records.map(|records| (member, LoadedField { records, field, count }));
+            self.loaded_fields.extend(whole);
         }
     }
 
-    /// Returns what the members have loaded.
-    pub fn access_group(&self, group: &Group<'c>, mask: Mask<'c>) -> Vec<(Value<'c>, Wide<'c>)> {
-        let (root, _) = self.record_start(group);
-        let members = || group.fields.iter().copied().flatten();
-        let is_load = members().all(|member| member.is(Opcode::LLVMLoad));
-        let scattered = || {
-            let code = self.code;
-            let each = |member: Value<'c>| {
-                let offset = self.field_of(member).map_or(0, |(_, offset, _)| offset);
-                let operands = if is_load { vec![root] } else { vec![root, member.operand(0)] };
-                let access = |operands: &[Value<'c>]| {
-                    let address = code.add_constant_bytes(operands[0], offset);
-                    self.copy_with(member, &[&operands[1..], &[address]].concat())
-                };
-                self.map_lanes(&operands, member.ty(), mask, access).leaves
+    /// Returns a vector for each member that loads, in field order.
+    pub fn access_consecutive(&self, group: &Group<'c>, mask: Mask<'c>) -> Vec<Value<'c>> {
+        let (code, (root, start)) = (self.code, self.record_start(group));
+        let is_load = group.first.is(Opcode::LLVMLoad);
+        let each = |member: Value<'c>| {
+            let (_, offset) = self.without_constant_offset(member.operand((!is_load).into()));
+            let operands = if is_load { vec![root] } else { vec![root, member.operand(0)] };
+            let access = |operands: &[Value<'c>]| {
+                let address = code.add_constant_bytes(operands[0], offset);
+                self.copy_with(member, &[&operands[1..], &[address]].concat())
             };
-            members().flat_map(each).collect()
+            self.map_lanes(&operands, member.ty(), mask, access).leaves
         };
-        let whole =
-            || if is_load { self.load_fields(group, mask) } else { self.store_fields(group, mask) };
-        members()
-            .zip(self.if_pattern_holds(root, whole, scattered).into_iter().map(Wide::varying))
-            .collect()
+        let one_by_one = || {
+            let mut fields = Vec::from_iter(group.members().flat_map(each));
+            if group.gives_records() {
+                let ty = group.element_type(code).vector(LANES);
+                let moved = Vec::from_iter(fields.iter().map(|&it| reinterpret(code, it, ty)));
+                fields.push(join_fields(code, &moved));
+            }
+            fields
+        };
+        let whole = |roots: &[Value<'c>]| {
+            let starts = Vec::from_iter(roots.iter().map(|&it| code.add_constant_bytes(it, start)));
+            self.prefetch(group.first, &starts, group.bytes() * LANES / starts.len() as u32);
+            match is_load {
+                true => self.load_fields(group, &starts, mask),
+                false => self.store_fields(group, &starts, mask),
+            }
+        };
+        if let Some(pattern) = self.shape(root).pattern() {
+            let roots = Vec::from_iter(pattern.first_lanes().map(|lane| self.in_lane(root, lane)));
+            return self.if_pattern_holds(root, || whole(&roots), one_by_one);
+        }
+        let scattered = || match group.members().count() {
+            1 if is_load => vec![self.gather(group.first, mask)],
+            _ if group.bytes().is_power_of_two()
+                && group.bytes() <= RECORD_BYTES
+                && group.is_complete()
+                && !group.has_pointers() =>
+            {
+                self.access_scattered(group, mask)
+            }
+            _ => one_by_one(),
+        };
+        self.if_consecutive(group.first, root, group.bytes(), mask, whole, scattered)
     }
 
     /// The pointer that all members are a constant from, and the first field's distance from it. A later
     /// member's own address may not have been computed yet.
-    fn record_start(&self, group: &Group<'c>) -> (Value<'c>, i64) {
+    pub fn record_start(&self, group: &Group<'c>) -> (Value<'c>, i64) {
         let first = group.first;
         self.without_constant_offset(first.operand(first.is(Opcode::LLVMStore).into()))
-    }
-
-    /// For each piece: its address, and for each element there, the lane that owns it.
-    fn pieces(&self, group: &Group<'c>) -> Vec<(Value<'c>, Vec<u32>)> {
-        let (root, offset) = self.record_start(group);
-        let pattern = self.shape(root).pattern().unwrap_or(Pattern::UNIFORM);
-        let stride = group.fields.len() as u32;
-        let of_piece = |first: u32| {
-            let address = self.code.add_constant_bytes(self.in_lane(root, first), offset);
-            (address, (0..pattern.piece * stride).map(|element| first + element / stride).collect())
-        };
-        pattern.first_lanes().map(of_piece).collect()
     }
 
     /// The elements of a piece that the active lanes' members access.
@@ -177,8 +170,12 @@ impl<'c> Widener<'_, 'c> {
         mask.select_lanes(self.code, owners).and(self.code, is_member)
     }
 
-    /// Returns a vector for each member, in field order.
-    pub fn load_fields(&self, group: &Group<'c>, mask: Mask<'c>) -> Vec<Value<'c>> {
+    fn load_fields(
+        &self,
+        group: &Group<'c>,
+        starts: &[Value<'c>],
+        mask: Mask<'c>,
+    ) -> Vec<Value<'c>> {
         let (code, first, stride) = (self.code, group.first, group.fields.len() as u32);
         let ty = group.element_type(code);
         let unused_tail =
@@ -207,17 +204,20 @@ impl<'c> Widener<'_, 'c> {
             self.load_contiguous(first, ty, address, self.accessed_elements(group, owners, mask))
         };
         let read = |of_piece: &dyn Fn((Value<'c>, Vec<u32>)) -> Value<'c>| {
-            let all =
-                concatenate(code, &Vec::from_iter(self.pieces(group).into_iter().map(of_piece)));
-            let of_field = |(field, member): (u32, &Option<Value<'c>>)| {
-                let ty = member.as_ref()?.ty().vector(LANES);
-                Some(reinterpret(
-                    code,
-                    code.permute(all, (0..LANES).map(|lane| lane * stride + field)),
-                    ty,
-                ))
+            let all = concatenate(code, &Vec::from_iter(pieces(starts, stride).map(of_piece)));
+            let typed = |(field, member): (_, &Option<Value<'c>>)| {
+                Some(reinterpret(code, field, member.as_ref()?.ty().vector(LANES)))
             };
-            (0..).zip(&group.fields).filter_map(of_field).collect()
+            let fields = match group.is_complete() {
+                true if group.fills_register() && mask.is_full() => {
+                    let load = |address| code.load_aligned(ty.vector(stride), address, 1);
+                    fields_of(code, &Vec::from_iter(each_record(code, starts).map(load)))
+                }
+                true => split_fields(code, all, stride),
+                false => (0..stride).map(|field| pick_field(code, all, field, stride)).collect(),
+            };
+            let fields = fields.into_iter().zip(&group.fields).filter_map(typed);
+            fields.chain(group.gives_records().then_some(all)).collect()
         };
         if mask.is_full() {
             read(&of_full_piece)
@@ -228,38 +228,64 @@ impl<'c> Widener<'_, 'c> {
         }
     }
 
+    /// What a group of stores writes, if it can be had without its fields.
+    pub fn computed_records(&self, group: &Group<'c>) -> Option<Value<'c>> {
+        let values: Option<Vec<_>> =
+            group.fields.iter().map(|it| Some((*it)?.operand(0))).collect();
+        // Smaller records are joined by shifts, at little cost.
+        self.as_records(&values.filter(|_| group.fields.len() > 1 && group.bytes() > 4)?)
+    }
+
+    /// The gaps repeat the first field. Were they poison, LLVM would take the shuffle that joins the
+    /// fields for a zero extension, of which it cannot select some for AVX-512.
+    pub fn stored_fields(&self, group: &Group<'c>) -> Vec<Value<'c>> {
+        let ty = group.element_type(self.code).vector(LANES);
+        let stores = group.fields.iter().map(|field| field.unwrap_or(group.first));
+        stores.map(|store| reinterpret(self.code, self.vector(store.operand(0)), ty)).collect()
+    }
+
     /// Returns nothing, in the form that a load's counterpart has.
-    pub fn store_fields(&self, group: &Group<'c>, mask: Mask<'c>) -> Vec<Value<'c>> {
+    fn store_fields(
+        &self,
+        group: &Group<'c>,
+        starts: &[Value<'c>],
+        mask: Mask<'c>,
+    ) -> Vec<Value<'c>> {
         let (code, stride) = (self.code, group.fields.len() as u32);
-        let ty = group.element_type(code).vector(LANES);
-        let value = |field: &Option<Value<'c>>| {
-            field.map_or(ty.poison(), |store| reinterpret(code, self.vector(store.operand(0)), ty))
-        };
-        // The gaps are masked off, and repeat the first field. Were they poison, LLVM would take the
-        // shuffle for a zero extension, of which it cannot select some for AVX-512.
-        let filler = group.fields.iter().position(Option::is_some).unwrap_or(0) as u32;
-        let filled = |field: u32| group.fields[field as usize].map_or(filler, |_| field);
-        let all = concatenate(code, &Vec::from_iter(group.fields.iter().map(value)));
-        for (address, owners) in self.pieces(group) {
-            let sources =
-                (0..).zip(&owners).map(|(element, lane)| filled(element % stride) * LANES + lane);
-            let elements = code.permute(all, sources);
-            self.store_contiguous(
-                group.first,
-                elements,
-                address,
-                self.accessed_elements(group, owners, mask),
-            );
+        let computed = self.computed_records(group);
+        if computed.is_none() && group.fills_register() && mask.is_full() {
+            let records = records_of(code, self.stored_fields(group));
+            for (record, address) in records.into_iter().zip(each_record(code, starts)) {
+                code.store_aligned(record, address, 1);
+            }
+            return Vec::new();
+        }
+        let all = computed.unwrap_or_else(|| join_fields(code, &self.stored_fields(group)));
+        for (address, owners) in pieces(starts, stride) {
+            let start = owners[0] * stride;
+            let elements = code.permute(all, start..start + owners.len() as u32);
+            let mask = self.accessed_elements(group, owners, mask);
+            self.store_contiguous(group.first, elements, address, mask);
         }
         Vec::new()
     }
 }
 
-/// Between vectors whose elements have the same size.
-fn reinterpret<'c>(code: &Code<'_, 'c>, vector: Value<'c>, to: Type<'c>) -> Value<'c> {
-    match (vector.ty().scalar().is_pointer(), to.scalar().is_pointer()) {
-        (true, _) => code.pointer_cast(vector, to),
-        (false, true) => code.cast(Opcode::LLVMIntToPtr, vector, to),
-        (false, false) => code.bitcast(vector, to),
-    }
+/// The address of each lane's record, where those fill a register.
+fn each_record<'c>(code: &Code<'_, 'c>, starts: &[Value<'c>]) -> impl Iterator<Item = Value<'c>> {
+    let lanes = LANES / starts.len() as u32;
+    (0..LANES).map(move |lane| {
+        code.add_constant_bytes(
+            starts[(lane / lanes) as usize],
+            (lane % lanes * RECORD_BYTES).into(),
+        )
+    })
+}
+
+/// For each piece of the warp: its address, and for each element there, the lane that owns it.
+fn pieces<'c>(starts: &[Value<'c>], stride: u32) -> impl Iterator<Item = (Value<'c>, Vec<u32>)> {
+    let lanes = LANES / starts.len() as u32;
+    let owners =
+        move |piece: u32| (0..lanes * stride).map(|at| piece * lanes + at / stride).collect();
+    starts.iter().copied().zip((0..).map(owners))
 }

@@ -9,7 +9,7 @@ use crate::analysis::shape::Pattern;
 use crate::{LANES, ir};
 
 /// Up to this stride, in elements, an access to one field of each record is still a vector move.
-const WIDEST_SPARSE_ACCESS: i64 = 4;
+pub const WIDEST_SPARSE_ACCESS: i64 = 4;
 
 impl<'c> Widener<'_, 'c> {
     pub fn load(&self, load: Value<'c>, mask: Mask<'c>) -> Wide<'c> {
@@ -31,14 +31,14 @@ impl<'c> Widener<'_, 'c> {
         let Some(pattern) = by_pattern else {
             return Wide::varying(self.load_irregular(load, mask));
         };
-        let patterned = || match stride_in_elements(load, pattern) {
-            Some(-1) => vec![self.load_reversed(load, pattern, mask)],
-            Some(stride @ 1..) => self.load_fields(&Group::of_one(load, stride), mask),
-            _ => vec![self.spread(pattern, &self.load_each_piece(load, pattern, mask))],
+        let patterned = || match pattern.stride {
+            0 => vec![self.spread(pattern, &self.load_each_piece(load, pattern, mask))],
+            _ => vec![self.load_reversed(load, pattern, mask)],
         };
-        Wide::from_leaves(
-            self.if_pattern_holds(pointer, patterned, || self.copy_per_lane(load, mask).leaves),
-        )
+        Wide::from_leaves(match stride_in_elements(load, pattern) {
+            Some(stride @ 1..) => self.access_consecutive(&Group::of_one(load, stride), mask),
+            _ => self.if_pattern_holds(pointer, patterned, || self.each_lane(load, mask).leaves),
+        })
     }
 
     pub fn store(&self, store: Value<'c>, mask: Mask<'c>) {
@@ -57,11 +57,7 @@ impl<'c> Widener<'_, 'c> {
             Some((_, stride @ 1..=WIDEST_SPARSE_ACCESS))
                 if stride == 1 || self.has_cheap_masks(store) =>
             {
-                self.if_pattern_holds(
-                    pointer,
-                    || self.store_fields(&Group::of_one(store, stride), mask),
-                    scatter,
-                )
+                self.access_consecutive(&Group::of_one(store, stride), mask)
             }
             Some((pattern, -1)) => self.if_pattern_holds(
                 pointer,
@@ -69,6 +65,9 @@ impl<'c> Widener<'_, 'c> {
                 scatter,
             ),
             None if self.is_vectorisable(store) => self.store_irregular(store, mask),
+            Some(_) if mask.is_full() && self.shape(pointer).certain_pattern().is_some() => {
+                self.scatter_to_known(store, mask)
+            }
             _ => scatter(),
         };
     }

@@ -11,14 +11,21 @@ mod builtins;
 mod collectives;
 mod contiguous;
 mod control;
+mod divide;
+mod fields;
+mod fieldwise;
 mod foresight;
 mod gather;
+mod groups;
 mod interleaved;
 mod mask;
 mod memory;
 mod per_lane;
+mod prefetch;
+mod records;
 mod regularity;
-mod scalar_loop;
+mod scalar_choice;
+mod scalar_copy;
 mod slots;
 mod values;
 
@@ -28,6 +35,8 @@ use rustc_hash::FxHashMap;
 use crate::analysis::shape::Shape;
 use crate::builtin::Builtin;
 use crate::code::Code;
+use crate::intrinsic;
+use crate::remarks::Slowness;
 use crate::schedule::{Frame, RegionPlan, Scheduler};
 pub use control::SPARE_INSTRUCTIONS;
 pub use gather::SPARE_GATHERS;
@@ -52,7 +61,16 @@ pub fn write_region<'c>(
 ) {
     let arguments = frame.arguments.iter().map(|&argument| Wide::uniform(argument));
     let values = region.function.parameters().into_iter().zip(arguments).collect();
-    control::write(Widener { code: frame.code, frame, region, warp, scheduler, values });
+    let loaded_fields = FxHashMap::default();
+    control::write(Widener {
+        code: frame.code,
+        frame,
+        region,
+        warp,
+        scheduler,
+        values,
+        loaded_fields,
+    });
 }
 
 struct Widener<'a, 'c> {
@@ -63,6 +81,7 @@ struct Widener<'a, 'c> {
     scheduler: &'a dyn Scheduler<'c>,
     /// The code for each scalar value. Where a block is written twice, the later entries win.
     values: FxHashMap<Value<'c>, Wide<'c>>,
+    loaded_fields: FxHashMap<Value<'c>, fieldwise::LoadedField<'c>>,
 }
 
 impl<'c> Widener<'_, 'c> {
@@ -70,19 +89,24 @@ impl<'c> Widener<'_, 'c> {
         self.region.divergence.shapes.of(value)
     }
 
+    /// Code that seldom runs is not worth a remark.
+    fn remark(&self, instruction: Value<'c>, slowness: Slowness) {
+        if let Some(remarks) = self.frame.remarks.filter(|_| !self.code.is_cold()) {
+            remarks.add(crate::ir::location(instruction), slowness);
+        }
+    }
+
     /// Writes the instructions of one block, between its phis and its terminator.
     fn write_instructions(&mut self, instructions: &[Value<'c>], mask: Mask<'c>) {
-        let mut groups = self.interleaved_groups(instructions);
+        let mut groups = self.groups(instructions);
         for &instruction in instructions {
             match groups.remove(&instruction) {
-                Some(Some(group)) => {
-                    let loaded = self.access_group(&group, mask);
-                    self.values.extend(loaded);
-                }
+                Some(Some(group)) => self.access_group(&group, mask),
                 Some(None) => {}
                 None => {
                     let wide = self.write_instruction(instruction, mask);
                     self.values.insert(instruction, wide);
+                    self.loaded_fields.remove(&instruction);
                 }
             }
         }
@@ -102,6 +126,9 @@ impl<'c> Widener<'_, 'c> {
                 self.atomic(instruction, mask)
             }
             Some(Opcode::LLVMFence) => Wide::uniform(self.copy_uniform(instruction)),
+            _ if intrinsic::name_of(instruction).is_some_and(|it| intrinsic::is_hint(&it)) => {
+                Wide::default()
+            }
             _ if instruction.ty().is_void() => self.copy_per_lane(instruction, mask),
             _ => self.compute(instruction, mask),
         }

@@ -1,10 +1,11 @@
 //! The last resort: a scalar loop over the active lanes, in ascending order.
 
-use anywarp_llvm::{Type, Value};
+use anywarp_llvm::{Opcode, Type, Value};
 
 use super::values::{Wide, put_together, take_apart};
 use super::{Mask, Widener};
 use crate::code::{Code, Variable};
+use crate::remarks::Slowness;
 use crate::{LANES, ir};
 
 /// A vector on the stack, whose lanes can be reached by a run-time index.
@@ -143,6 +144,18 @@ impl<'a, 'c> Widener<'a, 'c> {
     }
 
     pub fn copy_per_lane(&self, instruction: Value<'c>, mask: Mask<'c>) -> Wide<'c> {
+        let slowness = match instruction.opcode() {
+            Some(Opcode::LLVMLoad) => Slowness::Gather,
+            Some(Opcode::LLVMStore) => Slowness::Scatter,
+            _ if instruction.callee().is_some_and(|it| !it.is_intrinsic()) => Slowness::Call,
+            _ => Slowness::Operation,
+        };
+        self.remark(instruction, slowness);
+        self.each_lane(instruction, mask)
+    }
+
+    /// [`Self::copy_per_lane`], for a caller that has made its own remark.
+    pub fn each_lane(&self, instruction: Value<'c>, mask: Mask<'c>) -> Wide<'c> {
         let operands = ir::data_operands(instruction);
         self.map_lanes(&operands, instruction.ty(), mask, |operands| {
             self.copy_with(instruction, operands)

@@ -6,11 +6,13 @@
 use anywarp_llvm::{IntTest, Opcode, Value};
 
 use super::address::Addresses;
-use super::memory::element_bytes;
+use super::interleaved::Group;
+use super::memory::{WIDEST_SPARSE_ACCESS, element_bytes};
 use super::values::{concatenate, lane_constants};
 use super::{Mask, Widener};
-use crate::analysis::cfg::reverse_post_order;
-use crate::{LANES, ir};
+use crate::LANES;
+use crate::analysis::guess::Guess;
+use crate::remarks::Slowness;
 
 /// With shorter rows, there is too little to gain.
 const SHORTEST_ROW: u32 = 8;
@@ -31,13 +33,22 @@ struct Rows<'c> {
 impl<'c> Widener<'_, 'c> {
     pub fn load_irregular(&self, load: Value<'c>, mask: Mask<'c>) -> Value<'c> {
         let code = self.code;
-        let Some(rows) = self.rows(load) else { return self.gather(load, mask) };
+        let (pointer, bytes) = (load.operand(0), element_bytes(load).unwrap_or(1));
+        if let (None, Guess::Stride(stride)) = (self.shape(pointer).pattern(), self.guess(pointer))
+            && stride % i64::from(bytes) == 0
+            && let elements @ 2..=WIDEST_SPARSE_ACCESS = stride / i64::from(bytes)
+        {
+            return self.access_consecutive(&Group::of_one(load, elements), mask)[0];
+        }
+        let Some(rows) = self.rows(load, pointer, bytes) else { return self.gather(load, mask) };
         let each_row = |of_row: &dyn Fn(Value<'c>, Mask<'c>) -> Value<'c>| {
             let vectors = self.row_masks(&rows, mask).map(|(start, _, mask)| of_row(start, mask));
             vec![concatenate(code, &Vec::from_iter(vectors))]
         };
-        let consecutive =
-            || each_row(&|start, mask| self.load_contiguous(load, load.ty(), start, mask));
+        let consecutive = || {
+            self.prefetch(load, &rows.starts, bytes * rows.length);
+            each_row(&|start, mask| self.load_contiguous(load, load.ty(), start, mask))
+        };
         let same = || {
             each_row(&|start, mask| code.splat(self.load_if_any(load, start, mask), rows.length))
         };
@@ -48,16 +59,35 @@ impl<'c> Widener<'_, 'c> {
 
     /// Returns nothing, in the form that a load's counterpart has.
     pub fn store_irregular(&self, store: Value<'c>, mask: Mask<'c>) -> Vec<Value<'c>> {
-        let scattered = || self.copy_per_lane(store, mask).leaves;
-        let Some(rows) = self.rows(store) else { return scattered() };
-        let consecutive = || {
-            let vector = self.vector(store.operand(0));
-            for (start, lanes, mask) in self.row_masks(&rows, mask) {
-                self.store_contiguous(store, self.code.permute(vector, lanes), start, mask);
+        let (code, bytes) = (self.code, element_bytes(store).unwrap_or(1));
+        let consecutive = |starts: &[Value<'c>]| {
+            let (vector, length) = (self.vector(store.operand(0)), LANES / starts.len() as u32);
+            self.prefetch(store, starts, bytes * length);
+            for (row, &start) in (0..).zip(starts) {
+                let lanes = row * length..(row + 1) * length;
+                let mask = mask.select_lanes(code, lanes.clone());
+                self.store_contiguous(store, code.permute(vector, lanes), start, mask);
             }
             Vec::new()
         };
-        self.code.if_else(self.has_step(&rows, rows.step, mask), consecutive, scattered)
+        let scattered = || self.each_lane(store, mask).leaves;
+        self.if_consecutive(store, store.operand(1), bytes, mask, consecutive, scattered)
+    }
+
+    /// Tests whether `pointer` moves on by `bytes` from each lane of a row to the next. If so,
+    /// `consecutive` gets each row's first address.
+    pub fn if_consecutive(
+        &self,
+        access: Value<'c>,
+        pointer: Value<'c>,
+        bytes: u32,
+        mask: Mask<'c>,
+        consecutive: impl FnOnce(&[Value<'c>]) -> Vec<Value<'c>>,
+        scattered: impl FnOnce() -> Vec<Value<'c>>,
+    ) -> Vec<Value<'c>> {
+        let Some(rows) = self.rows(access, pointer, bytes) else { return scattered() };
+        let holds = self.has_step(&rows, rows.step, mask);
+        self.code.if_else(holds, || consecutive(&rows.starts), scattered)
     }
 
     fn row_masks(
@@ -83,23 +113,27 @@ impl<'c> Widener<'_, 'c> {
     }
 
     /// `None` if the addresses are not worth testing.
-    fn rows(&self, access: Value<'c>) -> Option<Rows<'c>> {
-        let code = self.code;
-        let (pointer, _) = ir::accessed(access)?;
-        let length = self.frame.plan.threads.thread_id_shape(0).pattern()?.piece;
-        let inputs = |value: Value<'c>| match self.shape(value).pattern() {
-            None if !value.is(Opcode::LLVMLoad) => ir::data_operands(value),
-            _ => Vec::new(),
+    fn rows(&self, access: Value<'c>, pointer: Value<'c>, bytes: u32) -> Option<Rows<'c>> {
+        let rows = self.cut_into_rows(pointer, bytes.into());
+        let slowness = match (access.is(Opcode::LLVMLoad), &rows) {
+            (true, None) => Slowness::Gather,
+            (true, Some(_)) => Slowness::GatherUnlessRegular,
+            (false, None) => Slowness::Scatter,
+            (false, Some(_)) => Slowness::ScatterUnlessRegular,
         };
-        let is_data =
-            |value: Value<'c>| value.is(Opcode::LLVMLoad) && self.shape(value).pattern().is_none();
+        self.remark(access, slowness);
+        rows
+    }
+
+    fn cut_into_rows(&self, pointer: Value<'c>, bytes: i64) -> Option<Rows<'c>> {
+        let code = self.code;
+        let length = self.frame.plan.threads.thread_id_shape(0).pattern()?.piece;
         if length < SHORTEST_ROW
             || self.shape(pointer).pattern().is_some()
-            || reverse_post_order([pointer], inputs).into_iter().any(is_data)
+            || self.guess(pointer) == Guess::Loaded
         {
             return None;
         }
-        let bytes = i64::from(element_bytes(access)?);
         let addresses = self.addresses(pointer);
         let (numbers, step) = match addresses {
             Addresses::Indexed { scale, indices, .. } => {

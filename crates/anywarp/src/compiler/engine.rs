@@ -129,7 +129,7 @@ pub(super) fn digest(value: &impl Serialize) -> Result<Digest> {
 fn describe(request: &Request) -> String {
     match request {
         Request::Unit(job) => job.path.display().to_string(),
-        Request::Image(job) => {
+        Request::Image(job) | Request::Explain(job) => {
             let kernels = job.kernels.iter().filter_map(|&at| job.unit.entry(at));
             let names: Vec<_> = kernels.map(|kernel| kernel.name.as_str()).collect();
             format!("{} for {} with {:?}", names.join(", "), job.target, job.facts)

@@ -2,14 +2,17 @@
 //! and its output through LLVM and lld.
 
 mod host;
+mod machines;
 mod processor;
 mod short_floats;
 
 use anywarp_core::{
-    CompileError, CpuLevel, Domain, Emit, Image, ImageJob, ImageKernel, Signature, cpu_abi,
+    CompileError, CpuLevel, Domain, Emit, Image, ImageJob, ImageKernel, Remark, Signature, cpu_abi,
 };
-use anywarp_llvm::{CodeForm, Context, Module};
+use anywarp_llvm::{CodeForm, Context, Module, TargetMachine};
+use anywarp_simt::Remarks;
 
+pub use self::machines::prepare_cpu_generator;
 use super::kernels;
 use crate::passes::select_kernel;
 use crate::stages::Stages;
@@ -23,7 +26,16 @@ pub(super) fn compile(
     level: CpuLevel,
     stages: &Stages,
 ) -> Result<Image, CompileError> {
-    let (machine, context) = (processor::machine(level)?, Context::default());
+    machines::with(level, |machine| compile_with(job, level, machine, stages))
+}
+
+fn compile_with(
+    job: &ImageJob,
+    level: CpuLevel,
+    machine: &TargetMachine,
+    stages: &Stages,
+) -> Result<Image, CompileError> {
+    let context = Context::default();
     let unit = stages.run("read", "", || Module::parse(&context, &job.unit.bitcode, "unit"));
     let unit = unit.map_err(CompileError::internal)?;
     let is_host = job.unit.domain == Domain::Host;
@@ -32,21 +44,21 @@ pub(super) fn compile(
         return Err(CompileError::unsupported(None, message));
     }
     let (image, kernels) = if is_host {
-        stages.change("optimise", "", &unit, || host::optimise(&unit, &machine, level))?;
+        stages.change("optimise", "", &unit, || host::optimise(&unit, machine, level))?;
         (unit, Vec::new())
     } else {
         let image = Module::new(&context, "image");
         machine.adopt(&image);
         let mut kernels = Vec::new();
         let lower = |module: &Module<'_>, signature: &Signature| {
-            vectorise(module, signature, job, level, stages)
+            vectorise(module, signature, job, level, None, stages)
         };
         for (module, kernel) in kernels::lower_each(&unit, job, stages, lower)? {
             machine.adopt(&module);
             image.link(module).map_err(CompileError::internal)?;
             kernels.push(kernel);
         }
-        stages.change("optimise", "", &image, || processor::optimise(&image, &machine, level))?;
+        stages.change("optimise", "", &image, || processor::optimise(&image, machine, level))?;
         (image, kernels)
     };
 
@@ -54,7 +66,10 @@ pub(super) fn compile(
         || image.functions().iter().any(|it| it.name().starts_with(cpu_abi::HOST_SYMBOL_PREFIX));
     let generate = |form| {
         stages
-            .run("generate", "", || machine.generate(&image, form))
+            .run("generate", "", || match processor::has_long_chains(&image) {
+                true => machine.generate_interleaved(&image, form),
+                false => machine.generate(&image, form),
+            })
             .map_err(|error| generator_error(&error.0, is_host))
     };
     let code = match job.emit {
@@ -74,6 +89,20 @@ pub(super) fn compile(
     Ok(Image { target, abi_version: cpu_abi::VERSION, facts, code, kernels, warnings: Vec::new() })
 }
 
+pub(super) fn explain(
+    job: &ImageJob,
+    level: CpuLevel,
+    stages: &Stages,
+) -> Result<Vec<Remark>, CompileError> {
+    let (context, remarks) = (Context::default(), Remarks::default());
+    let unit =
+        Module::parse(&context, &job.unit.bitcode, "unit").map_err(CompileError::internal)?;
+    kernels::lower_each(&unit, job, stages, |module, signature| {
+        vectorise(module, signature, job, level, Some(&remarks), stages)
+    })?;
+    Ok(remarks.into_list())
+}
+
 /// Kernels have been validated, but host code may hold anything, such as wrong assembly.
 fn generator_error(message: &str, is_host: bool) -> CompileError {
     if !is_host {
@@ -90,6 +119,7 @@ fn vectorise(
     signature: &Signature,
     job: &ImageJob,
     level: CpuLevel,
+    remarks: Option<&Remarks>,
     stages: &Stages,
 ) -> Result<ImageKernel, CompileError> {
     short_floats::run(module, level);
@@ -101,6 +131,7 @@ fn vectorise(
         block: job.facts.block.or(signature.required_block),
         simd: processor::simd(level),
         explain_undefined: &select_kernel::explain_undefined,
+        remarks,
     };
     let result = stages
         .change("vectorise", &signature.name, module, || anywarp_simt::vectorise(module, &simt))?;

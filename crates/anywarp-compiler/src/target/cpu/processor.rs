@@ -2,15 +2,16 @@
 
 use anywarp_core::cpu_abi::HOST_SYMBOL_PREFIX;
 use anywarp_core::{CompileError, CpuLevel};
-use anywarp_llvm::{AttributePlace, Module, TargetMachine};
+use anywarp_llvm::{AttributePlace, Module, TargetMachine, Value};
 use anywarp_simt::Simd;
 
 /// The vectoriser's output is already what should run. This turns its variables into SSA values,
 /// removes the forms of each value that nothing uses, and tidies the loops.
 const PIPELINE: &str = "function(sroa<modify-cfg>,early-cse,adce,simplifycfg,\
     instcombine<no-verify-fixpoint>,jump-threading,simplifycfg,\
-    loop-mssa(licm),loop(indvars,loop-deletion),early-cse<memssa>,loop-unroll<O2>,\
-    sroa<modify-cfg>,instcombine<no-verify-fixpoint>,sink,simplifycfg),globaldce";
+    loop-mssa(licm),loop(indvars,loop-deletion),early-cse<memssa>)";
+const UNROLLING: &str = "function(loop-unroll<O2>,sroa<modify-cfg>,\
+    early-cse,sink,simplifycfg),globaldce";
 
 pub(super) fn simd(level: CpuLevel) -> Simd {
     let (register_bits, masked_element_bytes) = match level {
@@ -49,6 +50,8 @@ pub(super) fn optimise(
     }
     module.verify().map_err(CompileError::internal)?;
     module.run_passes(PIPELINE, Some(machine)).map_err(CompileError::internal)?;
+    anywarp_simt::limit_unrolling(module);
+    module.run_passes(UNROLLING, Some(machine)).map_err(CompileError::internal)?;
     anywarp_simt::slice_warps(module, simd(level))?;
     if !simd(level).has_mask_registers {
         anywarp_simt::widen_masks(module, simd(level))?;
@@ -56,7 +59,24 @@ pub(super) fn optimise(
     Ok(())
 }
 
-fn describe_processor(module: &Module<'_>, level: CpuLevel) {
+/// Whether much of the code evaluates polynomials. Each step of one waits for the last, so a warp's
+/// registers must take turns. To save registers, LLVM would finish one before it starts the next.
+pub(super) fn has_long_chains(module: &Module<'_>) -> bool {
+    const LEAST_STEPS: usize = 16;
+    const MOST_INSTRUCTIONS_PER_STEP: usize = 8;
+    let is_step = |it: &&Value<'_>| {
+        it.callee().and_then(Value::intrinsic_name).is_some_and(|name| name == "llvm.fma")
+            && it.operand(2).is_constant()
+    };
+    module.functions().into_iter().flat_map(Value::blocks).any(|block| {
+        let mut instructions = block.instructions();
+        instructions.retain(|it| it.ty().is_vector());
+        let steps = instructions.iter().filter(is_step).count();
+        steps >= LEAST_STEPS && instructions.len() <= steps * MOST_INSTRUCTIONS_PER_STEP
+    })
+}
+
+pub(super) fn describe_processor(module: &Module<'_>, level: CpuLevel) {
     let context = module.context();
     let width = simd(level).register_bits.to_string();
     for function in module.functions().into_iter().filter(|function| !function.is_declaration()) {

@@ -1,7 +1,4 @@
-//! Runs a divergent loop as scalar code, for one lane after another.
-//!
-//! A loop that mostly reads scattered addresses, such as one over a row of a sparse matrix, gains
-//! nothing from vectors, and a warp would run it for as long as its slowest lane.
+//! Runs a loop, or a side of a branch, as scalar code for one lane after another.
 
 use anywarp_llvm::{Block, Opcode, Value};
 use rustc_hash::FxHashMap;
@@ -10,64 +7,23 @@ use super::per_lane::LaneArray;
 use super::values::{PhiParts, take_apart};
 use super::{Mask, Widener};
 use crate::analysis::cfg::BlockId;
-use crate::{LANES, intrinsic, ir};
-
-/// How many lanes are taken to be active in an average iteration of a divergent loop.
-const ACTIVE_LANES: u32 = 20;
-/// Costs are in scalar instructions. A scattered access moves its index and its value through memory.
-const SCATTERED_ACCESS: u32 = 4 * LANES;
-/// A branch on a lane's own data is often mispredicted.
-const UNPREDICTABLE_BRANCH: u32 = 12;
+use crate::ir;
 
 impl<'c> Widener<'_, 'c> {
-    pub fn is_faster_lane_by_lane(&self, header: BlockId) -> bool {
-        use Opcode::*;
-        let (cfg, body) = (&self.region.cfg, &self.region.cfg.loops[&header]);
-        let registers = 32 * LANES / self.frame.simd.register_bits;
-        let (mut scalar, mut vector) = (0, 0);
-        for &block in &body.blocks {
-            let leaves_loop = cfg.leaves_loop(header, block);
-            for instruction in cfg.blocks[block].instructions() {
-                let is_uniform = |value| self.shape(value).is_uniform();
-                let (as_scalar, as_vector) = match (instruction.opcode(), ir::accessed(instruction))
-                {
-                    // Lanes could tell that they no longer run together.
-                    (Some(LLVMCall), _) if !intrinsic::is_lanewise(instruction) => return false,
-                    (Some(LLVMLoad | LLVMStore), _) if !ir::is_plain_access(instruction) => {
-                        return false;
-                    }
-                    (Some(LLVMAtomicRMW | LLVMAtomicCmpXchg | LLVMFence), _) => return false,
-                    (_, Some((address, _))) if self.shape(address).pattern().is_none() => {
-                        (1, SCATTERED_ACCESS)
-                    }
-                    (Some(LLVMPHI | LLVMGetElementPtr | LLVMSExt | LLVMZExt), _) => (0, 0),
-                    (Some(LLVMBr), _)
-                        if !leaves_loop
-                            && !instruction.branch_condition().is_none_or(is_uniform) =>
-                    {
-                        (UNPREDICTABLE_BRANCH, registers)
-                    }
-                    _ => (1, registers),
-                };
-                scalar += as_scalar;
-                vector += as_vector;
-            }
-        }
-        scalar * ACTIVE_LANES < vector
-    }
-
-    /// The header's phis must hold their first values. Returns each exit, with its lanes and phis.
-    pub fn run_loop_lane_by_lane(
+    /// `inside` is in order, and is entered only at its first block, whose phis must hold their first
+    /// values. Returns each exit, with its lanes and phis.
+    pub fn run_lane_by_lane(
         &self,
-        header: BlockId,
+        inside: &[BlockId],
+        exits: &[BlockId],
         mask: Mask<'c>,
     ) -> Vec<(BlockId, Mask<'c>, Vec<PhiParts<'c>>)> {
         let (code, cfg) = (self.code, &self.region.cfg);
-        let body = &cfg.loops[&header];
+        let header = inside[0];
         let is_inside =
-            |block: Block<'c>| cfg.id(block).is_some_and(|id| cfg.loop_contains(header, id));
-        let exit_phis: Vec<_> = body.exits.iter().map(|&exit| cfg.blocks[exit].phis()).collect();
-        let instructions = body.blocks.iter().flat_map(|&block| cfg.blocks[block].instructions());
+            |block: Block<'c>| cfg.id(block).is_some_and(|id| inside.binary_search(&id).is_ok());
+        let exit_phis: Vec<_> = exits.iter().map(|&exit| cfg.blocks[exit].phis()).collect();
+        let instructions = inside.iter().flat_map(|&block| cfg.blocks[block].instructions());
         let first_phis = cfg.blocks[header].phis();
 
         let mut readers = Vec::new();
@@ -99,7 +55,7 @@ impl<'c> Widener<'_, 'c> {
             let mut copies: FxHashMap<_, _> =
                 readers.iter().map(|(value, read)| (*value, read(lane))).collect();
             let starts: Vec<_> = first_phis.iter().map(|phi| (copies[phi], code.block())).collect();
-            let all_blocks = || body.blocks.iter().chain(&body.exits).map(|&id| cfg.blocks[id]);
+            let all_blocks = || inside.iter().chain(exits).map(|&id| cfg.blocks[id]);
             let blocks: FxHashMap<_, _> =
                 all_blocks().map(|block| (block, code.new_block())).collect();
             copies.extend(blocks.iter().map(|(old, new)| (old.as_value(), new.as_value())));
@@ -131,7 +87,7 @@ impl<'c> Widener<'_, 'c> {
                 copies[phi].add_incoming(value, from);
             }
             let finished = code.new_block();
-            for (index, (&exit, phis)) in (0..).zip(body.exits.iter().zip(&exit_phis)) {
+            for (index, (&exit, phis)) in (0..).zip(exits.iter().zip(&exit_phis)) {
                 code.move_to_end(blocks[&cfg.blocks[exit]]);
                 for phi in phis {
                     for (array, scalar) in results[phi].iter().zip(take_apart(code, copies[phi])) {
@@ -146,7 +102,7 @@ impl<'c> Widener<'_, 'c> {
 
         let taken = code.freeze(exits_taken.vector(code));
         let outcome = |(index, (&exit, phis)): (i64, (&BlockId, &Vec<Value<'c>>))| {
-            let lanes = match body.exits.len() {
+            let lanes = match exits.len() {
                 1 => mask,
                 _ => mask.and(code, code.equal(taken, taken.ty().constant(index))),
             };
@@ -155,6 +111,6 @@ impl<'c> Widener<'_, 'c> {
             };
             (exit, lanes, phis.iter().map(parts).collect())
         };
-        (0..).zip(body.exits.iter().zip(&exit_phis)).map(outcome).collect()
+        (0..).zip(exits.iter().zip(&exit_phis)).map(outcome).collect()
     }
 }
