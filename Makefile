@@ -11,7 +11,7 @@ CARGO := env cargo
 ANYWARP := $(CARGO_TARGET_DIR)/release/anywarp
 PEER_PYTHON := $(ANYWARP_PEERS)/python/bin/python
 
-.PHONY: release demo test lint corpora piglit random-kernels bench kit sass variants setup
+.PHONY: release demo test lint corpora piglit random-kernels bench kit sass variants compile-time setup
 .NOTPARALLEL:
 
 # Leaves anywarp and anywarp-compiler in target/release.
@@ -50,7 +50,9 @@ random-kernels: release
 # See bench/README.md.
 bench: release
 	bench/peers.sh "$(ANYWARP_PEERS)"
-	"$(PEER_PYTHON)" bench/compare.py --anywarp "$(ANYWARP)"
+	for cases in bench bench/added/*/; do \
+		"$(PEER_PYTHON)" bench/compare.py --anywarp "$(ANYWARP)" --cases $$cases || exit; \
+	done
 	"$(PEER_PYTHON)" bench/spellings.py --anywarp "$(ANYWARP)"
 	"$(PEER_PYTHON)" bench/scaling.py --anywarp "$(ANYWARP)"
 	"$(PEER_PYTHON)" bench/specialisation.py --anywarp "$(ANYWARP)"
@@ -65,6 +67,12 @@ variants: release
 	@.ci/setup --nvrtc
 	$(CARGO) build --locked --release -p anywarp --example time_variants
 	target/nvrtc/bin/python bench/variants.py --timer "$(CARGO_TARGET_DIR)/release/examples/time_variants"
+
+compile-time: release
+	@.ci/setup --nvrtc
+	$(CARGO) build --locked --release -p anywarp --example time_compiles
+	target/nvrtc/bin/python bench/compile_time.py --anywarp "$(ANYWARP)" \
+		--timer "$(CARGO_TARGET_DIR)/release/examples/time_compiles"
 
 # See docs/selftest.md.
 kit: release

@@ -6,7 +6,7 @@ from numpy import float64 as f64
 from numpy import int32 as i32
 from numpy.random import Generator
 
-from case import Arg, Case, Const, Local, Out, cover, uniform
+from case import MATH_FUNCTION, Arg, Case, Const, Local, Out, cover, uniform
 
 
 def saxpy(rng: Generator) -> Case:
@@ -30,7 +30,8 @@ def black_scholes(rng: Generator) -> Case:
     discounted = strike * np.exp(-rate * years)
     call = spot * normal_cdf(d1) - discounted * normal_cdf(d1 - spread)
     outputs = [Out(price.astype(f32), atol=1e-4) for price in (call, call - spot + discounted)]
-    return cover((n,), (256,), [i32(n), Const(f32(rate)), Const(f32(sigma)), *inputs, *outputs])
+    case = cover((n,), (256,), [i32(n), Const(f32(rate)), Const(f32(sigma)), *inputs, *outputs])
+    return case.costing(n * (35 + 4 * MATH_FUNCTION))
 
 
 def nbody(rng: Generator) -> Case:
@@ -42,13 +43,15 @@ def nbody(rng: Generator) -> Case:
         d = position - position[i]
         accel[i, :3] = (mass * ((d * d).sum(1) + softening) ** -1.5) @ d
     out = Out(accel, rtol=2e-5, atol=2e-2)
-    return cover((n,), (block,), [Const(i32(n)), softening, bodies, out, Local(16 * block)])
+    case = cover((n,), (block,), [Const(i32(n)), softening, bodies, out, Local(16 * block)])
+    return case.costing(n * n * 14)
 
 
 def matmul(rng: Generator, m: int, n: int, k: int) -> Case:
     a, b = uniform(rng, -1, 1, m, k), uniform(rng, -1, 1, k, n)
     c = Out((a.astype(f64) @ b.astype(f64)).astype(f32), atol=2e-4)
-    return cover((n, m), (16, 16), [Const(i32(m)), Const(i32(n)), Const(i32(k)), a, b, c])
+    case = cover((n, m), (16, 16), [Const(i32(m)), Const(i32(n)), Const(i32(k)), a, b, c])
+    return case.costing(m * n * k)
 
 
 def matmul_naive(rng: Generator) -> Case:
@@ -75,7 +78,8 @@ def convolution(rng: Generator) -> Case:
     total = sum(w * padded[y : y + height, x : x + width] for (y, x), w in np.ndenumerate(weights))
     sizes = [Const(i32(v)) for v in (width, height, radius)]
     out = Out(np.asarray(total, f32), atol=2e-5)
-    return cover((width, height), (16, 16), [*sizes, image, weights, out])
+    case = cover((width, height), (16, 16), [*sizes, image, weights, out])
+    return case.costing(image.size * weights.size)
 
 
 def in_blocks(values: np.ndarray, block: int) -> np.ndarray:
@@ -123,7 +127,8 @@ def mandelbrot(_: Generator) -> Case:
         zr, zi = zr * zr - zi * zi + cr[live], 2 * zr * zi + ci[live]
         counts[live] += 1
     args: list[Arg] = [i32(width), i32(height), left, top, step, Const(i32(limit))]
-    return cover((width, height), (16, 16), [*args, Out(counts, outliers=0.003)])
+    case = cover((width, height), (16, 16), [*args, Out(counts, outliers=0.003)])
+    return case.costing(6 * int(counts.sum()))
 
 
 def spmv(rng: Generator) -> Case:

@@ -3,18 +3,34 @@
 import argparse
 import sys
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 from statistics import median
 
 import numpy as np
 
 import cases
+from case import Case, Out
 from compare import line, positive
 from job import Job
 from runners import Anywarp, RunError
 from spellings import KERNELS
 
-COMPUTE_BOUND = [cases.nbody, cases.mandelbrot, cases.matmul_tiled]
+
+def tiny_blocks(directory: Path) -> Job:
+    """Its blocks take nanoseconds, so a cache line that workers fought over would show."""
+    source = directory / "tiny_blocks.cl"
+    source.write_text(
+        "__kernel void tiny_blocks(__global volatile int *zero) { if (*zero) *zero = 1; }"
+    )
+    zero = np.zeros(1, np.int32)
+    return Job(source, Case((10_000_000,), (32,), [Out(zero)]), directory)
+
+
+def jobs(directory: Path) -> Iterator[Job]:
+    for make in (cases.nbody, cases.mandelbrot, cases.matmul_tiled):
+        yield Job(KERNELS / f"{make.__name__}.cl", make(np.random.default_rng(0)), directory)
+    yield tiny_blocks(directory)
 
 
 def main() -> int:
@@ -32,8 +48,7 @@ def main() -> int:
         runners = [Anywarp(options.anywarp, directory / "cache") for _ in range(2)]
         for runner, threads in zip(runners, [1, options.threads], strict=True):
             runner.env["ANYWARP_THREADS"] = str(threads)
-        for make in COMPUTE_BOUND:
-            job = Job(KERNELS / f"{make.__name__}.cl", make(np.random.default_rng(0)), directory)
+        for job in jobs(directory):
             job.save_inputs()
             try:
                 rounds = [
@@ -41,10 +56,10 @@ def main() -> int:
                     for _ in range(options.rounds)
                 ]
             except RunError as error:
-                print(f"{make.__name__}: {error}", file=sys.stderr)
+                print(f"{job.source.stem}: {error}", file=sys.stderr)
                 return 1
             one, several = map(min, zip(*rounds, strict=True))
-            print(line(make.__name__, [f"{one:.2f}", f"{several:.2f}"], f"{one / several:.2f}"))
+            print(line(job.source.stem, [f"{one:.2f}", f"{several:.2f}"], f"{one / several:.2f}"))
     return 0
 
 

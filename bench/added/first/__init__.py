@@ -1,0 +1,1 @@
+"""The first set of added kernels, for `compare.py --cases`."""

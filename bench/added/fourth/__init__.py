@@ -1,0 +1,1 @@
+"""The fourth set of added kernels, for `compare.py --cases`."""

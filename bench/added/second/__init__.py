@@ -1,0 +1,1 @@
+"""The second set of added kernels, for `compare.py --cases`."""

@@ -1,0 +1,1 @@
+"""The third set of added kernels, for `compare.py --cases`."""
