@@ -39,6 +39,10 @@ impl Inspect {
             (is_source && !self.brief).then(|| program.explain(&kernel.symbol, self.block))
         };
         let explanations = Vec::from_iter(program.kernels().iter().map(explain));
+        let mut errors = explanations.iter().flatten().filter_map(|it| it.as_ref().err());
+        if let Some(error) = errors.find(|error| !is_refusal(error)) {
+            return Err(error.clone().into());
+        }
         report::print(|out| match self.json {
             true => writeln!(out, "{:#}", program_json(&program, &explanations)),
             false => write_text(out, &program, &explanations),
@@ -48,6 +52,10 @@ impl Inspect {
 
 /// For one kernel. A kernel that the CPU refuses may still suit a GPU, so that is no failure.
 type Explanation = Option<anywarp::Result<Vec<Remark>>>;
+
+fn is_refusal(error: &anywarp::Error) -> bool {
+    !error.diagnostics().is_empty() && error.kind() != anywarp::ErrorKind::Internal
+}
 
 fn write_explanation(out: &mut dyn Write, explanation: &Explanation) -> io::Result<()> {
     match explanation {

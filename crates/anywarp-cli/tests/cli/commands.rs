@@ -188,4 +188,5 @@ fn inspect_says_which_lines_stay_slow() {
         assert!(text.contains(part), "{text}");
     }
     assert!(!sandbox.run("inspect k.cu --brief").success().contains("CPU"));
+    sandbox.refuses("inspect k.cu --block 2048", 1, &["1024"]);
 }

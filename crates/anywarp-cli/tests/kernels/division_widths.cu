@@ -1,23 +1,32 @@
 // Quotients and remainders of each width, checked by multiplying back. The dividends lie at and beside
 // multiples of the divisor. Each run counts the threads whose results are all right.
 //
-// run: --kernel divide --grid 1 --block 96 -- 1 44739242 zeros:1
+// run: --kernel narrow --grid 1 --block 96 -- 1 44739242 zeros:1
 // expect: right = 96
 //
-// run: --kernel divide --grid 1 --block 96 -- 49 2739137 zeros:1
+// run: --kernel narrow --grid 1 --block 96 -- 49 2739137 zeros:1
 // expect: right = 96
 //
-// run: --kernel divide --grid 1 --block 96 -- 2 67108863 zeros:1
+// run: --kernel narrow --grid 1 --block 96 -- 2 67108863 zeros:1
 // expect: right = 96
 //
-// run: --kernel divide --grid 1 --block 96 -- 107 19 zeros:1
+// run: --kernel narrow --grid 1 --block 96 -- 107 19 zeros:1
 // expect: right = 96
 //
-// run: --kernel divide --grid 1 --block 96 -- 4294967297 3 zeros:1
+// run: --kernel narrow --grid 1 --block 96 -- -3 1000 zeros:1
 // expect: right = 96
 //
-// run: --kernel divide --grid 1 --block 96 -- -3 1000 zeros:1
+// run: --kernel wide --grid 1 --block 96 -- 49 2739137 zeros:1
 // expect: right = 96
+// skip: amd: the interpreter lacks an instruction of gfx90a's 64-bit division
+//
+// run: --kernel wide --grid 1 --block 96 -- 4294967297 3 zeros:1
+// expect: right = 96
+// skip: amd: the interpreter lacks an instruction of gfx90a's 64-bit division
+//
+// run: --kernel wide --grid 1 --block 96 -- -3 1000 zeros:1
+// expect: right = 96
+// skip: amd: the interpreter lacks an instruction of gfx90a's 64-bit division
 
 template <class T> __device__ unsigned long long magnitude(T value)
 {
@@ -40,10 +49,19 @@ template <class... T> __device__ bool are_right(long long dividend, long long di
                    is_right<T>(dividend, divisor + 4 * (threadIdx.x % 2))));
 }
 
-__global__ void divide(long long divisor, long long step, int *right)
+__device__ long long own_dividend(long long divisor, long long step)
 {
-    long long dividend = threadIdx.x / 3 * step * divisor + threadIdx.x % 3;
-    dividend -= dividend != 0;
-    bool is_so = are_right<unsigned char, short, unsigned short, int, unsigned>(dividend, divisor);
-    atomicAdd(right, is_so & are_right<long long, unsigned long long>(dividend, divisor));
+    long long above = threadIdx.x / 3 * step * divisor + threadIdx.x % 3;
+    return above - (above != 0);
+}
+
+__global__ void narrow(long long divisor, long long step, int *right)
+{
+    long long dividend = own_dividend(divisor, step);
+    atomicAdd(right, are_right<unsigned char, short, unsigned short, int, unsigned>(dividend, divisor));
+}
+
+__global__ void wide(long long divisor, long long step, int *right)
+{
+    atomicAdd(right, are_right<long long, unsigned long long>(own_dividend(divisor, step), divisor));
 }

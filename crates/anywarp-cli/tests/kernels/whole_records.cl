@@ -3,6 +3,9 @@
 //
 // run: --kernel combine --grid 1 --block 40 -- 3 zeros:640 zeros:1
 // expect: agreed = 40
+//
+// run: --kernel compare --grid 1 --block 2 -- [1,5,3,3] [2,4,3,-3] zeros:4
+// expect: order = -1 1 0 1
 
 __kernel void combine(int scale, __global int4 *records, __global int *agreed)
 {
@@ -26,4 +29,10 @@ __kernel void combine(int scale, __global int4 *records, __global int *agreed)
         agrees &= seen[480 + 4 * j + f] == (f == 1 ? a[f] - b[f] : a[f] + b[f]);
     }
     atomic_add(agreed, agrees);
+}
+
+__kernel void compare(__global const int2 *a, __global const int2 *b, __global int2 *order)
+{
+    int2 x = a[get_local_id(0)], y = b[get_local_id(0)];
+    order[get_local_id(0)] = (x < y) - (x > y);
 }

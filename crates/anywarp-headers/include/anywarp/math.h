@@ -251,20 +251,21 @@ __AW_INLINE void __sincosf(float x, float *s, float *c) { *s = __sinf(x), *c = _
 __AW_LIBRARY(float, __fdividef, (float, float), "fast_divide.f32")
 __AW_INLINE float __saturatef(float x) { return x > 0 ? (x < 1 ? x : 1) : 0; }
 
-// One correctly rounded operation, which is never fused with its neighbours.
+// One correctly rounded operation, which is never fused with its neighbours. No pragma keeps
+// --fast-math from approximating the last three, so they are NVVM's, which every target imports.
 #define __AW_UNFUSED(T, name, op)                                                                  \
   __AW_INLINE T name(T x, T y) {                                                                   \
     _Pragma("clang fp contract(off)") return x op y;                                               \
   }
-#define __AW_ROUNDED(T, prefix)                                                                    \
+#define __AW_ROUNDED(T, prefix, letter)                                                            \
   __AW_UNFUSED(T, prefix##add_rn, +)                                                               \
   __AW_UNFUSED(T, prefix##sub_rn, -)                                                               \
   __AW_UNFUSED(T, prefix##mul_rn, *)                                                               \
-  __AW_UNFUSED(T, prefix##div_rn, /)                                                               \
-  __AW_INLINE T prefix##rcp_rn(T x) { return 1 / x; }                                              \
-  __AW_INLINE T prefix##sqrt_rn(T x) { return sqrt(x); }
+  __AW_INLINE T prefix##div_rn(T x, T y) { return __nvvm_div_rn_##letter(x, y); }                  \
+  __AW_INLINE T prefix##rcp_rn(T x) { return __nvvm_rcp_rn_##letter(x); }                          \
+  __AW_INLINE T prefix##sqrt_rn(T x) { return __nvvm_sqrt_rn_##letter(x); }
 // clang-format off
-__AW_ROUNDED(float, __f) __AW_ROUNDED(double, __d)
+__AW_ROUNDED(float, __f, f) __AW_ROUNDED(double, __d, d)
 // clang-format on
 __AW_INLINE float __fmaf_rn(float x, float y, float z) { return fma(x, y, z); }
 __AW_INLINE double __fma_rn(double x, double y, double z) { return fma(x, y, z); }

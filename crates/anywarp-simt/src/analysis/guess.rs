@@ -16,24 +16,31 @@ pub enum Guess {
     Loaded,
 }
 
-impl Guess {
-    const SAME: Self = Self::Stride(0);
+/// Those made so far for one function.
+#[derive(Default)]
+pub struct Guesses<'c>(FxHashMap<Value<'c>, Guess>);
 
-    pub fn of<'c>(value: Value<'c>, shapes: &Shapes<'c>, layout: DataLayout<'_>) -> Self {
+impl<'c> Guesses<'c> {
+    pub fn of(&mut self, value: Value<'c>, shapes: &Shapes<'c>, layout: DataLayout<'_>) -> Guess {
+        let known = &mut self.0;
         let inputs = |value: Value<'c>| match shapes.of(value).pattern() {
-            None => ir::data_operands(value),
-            Some(_) => Vec::new(),
+            None if !known.contains_key(&value) => ir::data_operands(value),
+            _ => Vec::new(),
         };
-        let mut known = FxHashMap::default();
         for value in reverse_post_order([value], inputs).into_iter().rev() {
-            let guess = match shapes.of(value).pattern() {
-                Some(pattern) => Self::Stride(pattern.stride),
-                None => derive(value, &|it| *known.get(&it).unwrap_or(&Self::SAME), layout),
+            let guess = match (known.get(&value), shapes.of(value).pattern()) {
+                (Some(_), _) => continue,
+                (_, Some(pattern)) => Guess::Stride(pattern.stride),
+                _ => derive(value, &|it| *known.get(&it).unwrap_or(&Guess::SAME), layout),
             };
             known.insert(value, guess);
         }
         known[&value]
     }
+}
+
+impl Guess {
+    const SAME: Self = Self::Stride(0);
 
     fn combine(self, other: Self, strides: impl FnOnce(i64, i64) -> Option<i64>) -> Self {
         match (self, other) {

@@ -4,6 +4,7 @@
 //! which the processor prefetches, and what depends only on the row is computed once for the run.
 
 use anywarp_llvm::{Opcode, Value};
+use rustc_hash::FxHashSet;
 
 use super::{Frame, Plan, Scheduler};
 use crate::analysis::cfg::reverse_post_order;
@@ -31,24 +32,22 @@ pub fn suits(plan: &Plan<'_>) -> bool {
         _ => ir::accessed(it).is_none(),
     };
     // A loop that walks down columns finds them in the cache only if the block's rows run together.
-    let reads_columns = |it: Value<'_>| {
-        it.is(Opcode::LLVMLoad) && {
-            let sources =
-                reverse_post_order([it.operand(0)], |value| match value.is_instruction() {
-                    true => ir::data_operands(value),
-                    false => Vec::new(),
-                });
-            let uses =
-                |d| sources.iter().any(|&it| Builtin::called_by(it) == Some(Builtin::ThreadId(d)));
-            uses(0) && !uses(1) && !uses(2)
-        }
+    let instructions = region.function.instructions();
+    let [on_x, on_y, on_z] = [0, 1, 2].map(|dimension| {
+        let is_index =
+            |&it: &Value<'_>| Builtin::called_by(it) == Some(Builtin::ThreadId(dimension));
+        let indices = instructions.iter().copied().filter(is_index);
+        FxHashSet::from_iter(reverse_post_order(indices, Value::users))
+    });
+    let reads_columns = |it| {
+        on_x.contains(&it) && !on_y.contains(&it) && !on_z.contains(&it) && it.is(Opcode::LLVMLoad)
     };
     let blocks = region.cfg.blocks.iter().zip(&region.cfg.innermost_loop);
     let mut in_loops = blocks.filter(|(_, it)| it.is_some()).flat_map(|(it, _)| it.instructions());
     x < LANES
         && y * z > 1
         && plan.threads.most_warps() > 1
-        && region.function.instructions().into_iter().all(is_independent)
+        && instructions.iter().copied().all(is_independent)
         && !in_loops.any(reads_columns)
 }
 

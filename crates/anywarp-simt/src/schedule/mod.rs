@@ -59,6 +59,7 @@ pub struct Frame<'a, 'c> {
     /// How many more instructions may be written twice, to give full warps their own code.
     pub spare_instructions: Cell<usize>,
     pub spare_gathers: Cell<u32>,
+    pub spare_prefetches: Cell<u32>,
     /// Whether a block touches a little of many rows, once.
     pub fetches_for_later_blocks: bool,
     private: Value<'c>,
@@ -201,6 +202,7 @@ fn write_blocks<'c>(
             slots,
             abandon,
             spare_instructions: Cell::new(widen::SPARE_INSTRUCTIONS),
+            spare_prefetches: Cell::new(widen::SPARE_PREFETCHES),
             spare_gathers: Cell::new(widen::SPARE_GATHERS),
             fetches_for_later_blocks: has_rows && !by_row && !plan.repeats_a_region(),
             private,

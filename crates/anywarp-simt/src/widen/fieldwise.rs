@@ -65,7 +65,9 @@ fn keeps_type(value: Value<'_>) -> bool {
         Some(LLVMFAdd | LLVMFSub | LLVMFMul | LLVMFDiv | LLVMFNeg) => true,
         Some(LLVMAdd | LLVMSub | LLVMMul | LLVMAnd | LLVMOr | LLVMXor) => true,
         Some(LLVMCall) => {
-            intrinsic::is_lanewise(value)
+            let overloads =
+                intrinsic::name_of(value).and_then(|it| intrinsic::lanewise_overloads(&it));
+            overloads == Some(intrinsic::Overloads::Argument)
                 && value.arguments().iter().all(|it| it.ty() == value.ty())
         }
         _ => false,

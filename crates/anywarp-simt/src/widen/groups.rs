@@ -12,6 +12,9 @@ use crate::{intrinsic, ir};
 /// Up to this stride, in elements, whole vectors are moved and shuffled.
 const WIDEST_INTERLEAVING: i64 = 8;
 
+/// A root must be near its fields, since an address in the arena is narrowed to 32 bits.
+const FARTHEST_FIELD: u64 = 1 << 24;
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 struct Record<'c> {
     /// The pointer that each field is a constant from.
@@ -111,7 +114,11 @@ impl<'c> Widener<'_, 'c> {
     }
 
     pub fn guess(&self, value: Value<'c>) -> Guess {
-        Guess::of(value, &self.region.divergence.shapes, self.code.module.layout())
+        self.guesses.borrow_mut().of(
+            value,
+            &self.region.divergence.shapes,
+            self.code.module.layout(),
+        )
     }
 
     pub fn without_constant_offset(&self, mut pointer: Value<'c>) -> (Value<'c>, i64) {
@@ -119,8 +126,9 @@ impl<'c> Widener<'_, 'c> {
         while pointer.is(Opcode::LLVMGetElementPtr)
             && let (offset, variable) = self.code.module.layout().address_terms(pointer)
             && variable.is_empty()
+            && total.saturating_add(offset).unsigned_abs() <= FARTHEST_FIELD
         {
-            (pointer, total) = (pointer.operand(0), total.wrapping_add(offset));
+            (pointer, total) = (pointer.operand(0), total + offset);
         }
         (pointer, total)
     }

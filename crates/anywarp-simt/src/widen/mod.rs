@@ -29,9 +29,12 @@ mod scalar_copy;
 mod slots;
 mod values;
 
+use std::cell::RefCell;
+
 use anywarp_llvm::{Opcode, Value};
 use rustc_hash::FxHashMap;
 
+use crate::analysis::guess::Guesses;
 use crate::analysis::shape::Shape;
 use crate::builtin::Builtin;
 use crate::code::Code;
@@ -41,6 +44,7 @@ use crate::schedule::{Frame, RegionPlan, Scheduler};
 pub use control::SPARE_INSTRUCTIONS;
 pub use gather::SPARE_GATHERS;
 pub use mask::Mask;
+pub use prefetch::SPARE_PREFETCHES;
 pub use slots::Slots;
 use values::Wide;
 
@@ -61,7 +65,7 @@ pub fn write_region<'c>(
 ) {
     let arguments = frame.arguments.iter().map(|&argument| Wide::uniform(argument));
     let values = region.function.parameters().into_iter().zip(arguments).collect();
-    let loaded_fields = FxHashMap::default();
+    let (loaded_fields, guesses) = Default::default();
     control::write(Widener {
         code: frame.code,
         frame,
@@ -70,6 +74,7 @@ pub fn write_region<'c>(
         scheduler,
         values,
         loaded_fields,
+        guesses,
     });
 }
 
@@ -82,6 +87,7 @@ struct Widener<'a, 'c> {
     /// The code for each scalar value. Where a block is written twice, the later entries win.
     values: FxHashMap<Value<'c>, Wide<'c>>,
     loaded_fields: FxHashMap<Value<'c>, fieldwise::LoadedField<'c>>,
+    guesses: RefCell<Guesses<'c>>,
 }
 
 impl<'c> Widener<'_, 'c> {

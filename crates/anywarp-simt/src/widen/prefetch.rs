@@ -11,6 +11,9 @@ use crate::analysis::cfg::{BlockId, reverse_post_order};
 use crate::builtin::Builtin;
 use crate::ir;
 
+/// How many of a kernel's accesses are considered. Each takes a walk through its address.
+pub const SPARE_PREFETCHES: u32 = 128;
+
 const CACHE_LINE: u32 = 64;
 const BLOCKS_AHEAD: i64 = 2;
 
@@ -27,9 +30,11 @@ impl<'c> Widener<'_, 'c> {
     pub fn prefetch(&self, access: Value<'c>, starts: &[Value<'c>], bytes: u32) {
         let code = self.code;
         let Some((pointer, _)) = ir::accessed(access) else { return };
-        if code.is_cold() || ir::is_block_local(pointer) {
+        let spare = &self.frame.spare_prefetches;
+        if spare.get() == 0 || code.is_cold() || ir::is_block_local(pointer) {
             return;
         }
+        spare.set(spare.get() - 1);
         let (cfg, i64) = (&self.region.cfg, code.int(64));
         let header = cfg.id(access.block()).and_then(|id| cfg.innermost_loop[id]);
         let is_in_loop = header.is_some();

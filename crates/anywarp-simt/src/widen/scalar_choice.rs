@@ -41,7 +41,6 @@ impl<'c> Widener<'_, 'c> {
                 let (as_scalar, as_vector) = match (instruction.opcode(), ir::accessed(instruction))
                 {
                     _ if !is_private_work(instruction) => return false,
-                    (_, Some(_)) if self.feeds_own_address(header, instruction) => return false,
                     (_, Some((address, _))) => match self.guess(address) {
                         Guess::Stride(0) => (1, registers),
                         // A lane by itself would jump through memory that the warp reads in order.
@@ -66,6 +65,8 @@ impl<'c> Widener<'_, 'c> {
             }
         }
         scalar * ACTIVE_LANES[usize::from(mask.is_full())] < vector
+            && !(body.blocks.iter().flat_map(|&it| cfg.blocks[it].instructions()))
+                .any(|it| it.is(LLVMLoad) && self.feeds_own_address(header, it))
     }
 
     /// Then a lane by itself would wait for each load in turn, where a warp waits for all at once.
