@@ -17,6 +17,10 @@ class Job:
     case: Case
     directory: Path
 
+    @property
+    def kernel(self) -> str:
+        return self.source.stem.removeprefix("twin_")
+
     def save_inputs(self) -> None:
         for index, arg in enumerate(self.case.args):
             array = arg.initial if isinstance(arg, Out) else arg
@@ -33,9 +37,9 @@ class Job:
         return [self._argument(index, arg) for index, arg in self._parameters()]
 
     def shared_bytes(self) -> int:
-        """CUDA has dynamic shared memory where OpenCL has `__local` parameters."""
+        """CUDA and Rust have dynamic shared memory where OpenCL has `__local` parameters."""
         sizes = [arg.size for arg in self.case.args if isinstance(arg, Local)]
-        return sum(sizes) if self._is_cuda() else 0
+        return 0 if self._is_opencl() else sum(sizes)
 
     def scalar_types(self) -> list[str | None]:
         values = [arg.value if isinstance(arg, Const) else arg for arg in self.case.args]
@@ -55,12 +59,12 @@ class Job:
                 return f"argument {index}: {fault}"
         return None
 
-    def _is_cuda(self) -> bool:
-        return self.source.suffix == ".cu"
+    def _is_opencl(self) -> bool:
+        return self.source.suffix == ".cl"
 
     def _parameters(self) -> list[tuple[int, Arg]]:
         numbered = enumerate(self.case.args)
-        return [(i, arg) for i, arg in numbered if not (self._is_cuda() and isinstance(arg, Local))]
+        return [(i, arg) for i, arg in numbered if self._is_opencl() or not isinstance(arg, Local)]
 
     def _argument(self, index: int, arg: Arg) -> str:
         match arg:

@@ -46,7 +46,7 @@ class Anywarp(Runner):
         self.env.pop("ANYWARP_CACHE_URL", None)
 
     def _launch(self, job: Job, repeat: int, save: bool) -> Timing:
-        command = [self.program, "run", str(job.source), "--kernel", job.source.stem]
+        command = [self.program, "run", str(job.source), "--kernel", job.kernel]
         command += ["--grid", ",".join(map(str, job.case.grid))]
         command += ["--block", ",".join(map(str, job.case.block)), "--device", "cpu"]
         if job.shared_bytes():

@@ -19,16 +19,14 @@ KERNELS = Path(__file__).resolve().parent / "kernels"
 SPELLINGS = {"CUDA": ".cu", "OpenCL": ".cl"}
 
 
-def measure(anywarp: Anywarp, make: Maker, rounds: int, repeat: int) -> dict[str, Result]:
+def measure(
+    anywarp: Anywarp, make: Maker, sources: dict[str, Path], rounds: int, repeat: int
+) -> dict[str, Result]:
     """The spellings take turns on the same inputs, so that noise falls on both alike."""
-    languages = ["CUDA"] if make in cases.CUDA_ONLY_CASES else list(SPELLINGS)
-    results = {language: Result() for language in languages}
+    results = {language: Result() for language in sources}
     case = make(np.random.default_rng(0))
     with tempfile.TemporaryDirectory() as directory:
-        jobs = {
-            language: Job(KERNELS / (make.__name__ + SPELLINGS[language]), case, Path(directory))
-            for language in languages
-        }
+        jobs = {language: Job(path, case, Path(directory)) for language, path in sources.items()}
         jobs["CUDA"].save_inputs()
         for _ in range(rounds):
             for language, job in list(jobs.items()):
@@ -56,7 +54,9 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as cache:
         anywarp = Anywarp(options.anywarp, Path(cache))
         for name in options.only or makers:
-            results = measure(anywarp, makers[name], options.rounds, options.repeat)
+            languages = ["CUDA"] if makers[name] in cases.CUDA_ONLY_CASES else list(SPELLINGS)
+            sources = {language: KERNELS / (name + SPELLINGS[language]) for language in languages}
+            results = measure(anywarp, makers[name], sources, options.rounds, options.repeat)
             times = {language: result.ms for language, result in results.items() if result.ms}
             if times.keys() == SPELLINGS.keys():
                 ratios[name] = times["CUDA"] / times["OpenCL"]

@@ -1,7 +1,7 @@
 """Machine code to instructions."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from tinygrad.renderer.amd import decode_inst
@@ -11,6 +11,13 @@ from .values import EmulationError
 # The decoder does not know buffer_gl0_inv, buffer_gl1_inv and buffer_wbinvl1_vol.
 CACHE_INVALIDATES = {("rdna3", 0xE0AC0000), ("rdna3", 0xE0B00000), ("cdna", 0xE0FC0000)}
 LONGEST_BYTES = 16
+# gfx90a's unfused multiply-adds, which the decoder lacks, have the fields of the fused ones. By the
+# lowest bit of the opcode and the bits from there up: the name, and those bits of its twin.
+UNFUSED = {
+    (25, 0x16): ("V_MAC_F32", 0x3B),
+    (16, 0xD116): ("V_MAC_F32", 0xD13B),
+    (16, 0xD1C1): ("V_MAD_F32", 0xD1CB),
+}
 
 
 @dataclass(frozen=True)
@@ -37,8 +44,13 @@ class Instruction:
 
 def decode(family: str, code: bytes) -> Instruction:
     """Decode the instruction at the start of `code`."""
-    if (family, int.from_bytes(code[:4], "little")) in CACHE_INVALIDATES:
+    word = int.from_bytes(code[:4], "little")
+    if (family, word) in CACHE_INVALIDATES:
         return Instruction(family, "BUFFER_INV", "MUBUF", 8)
+    for (shift, opcode), (name, twin) in UNFUSED.items():
+        if family == "cdna" and word >> shift == opcode:
+            fused = word ^ (opcode ^ twin) << shift
+            return replace(decode(family, fused.to_bytes(4, "little") + code[4:]), name=name)
     try:
         inst: Any = decode_inst(code.ljust(LONGEST_BYTES, b"\0"), family)
     except ValueError as error:

@@ -19,6 +19,8 @@ OVERRIDES = {
     "DIV_SCALE_F": "D0.fN = S0.fN; VCC = 0",
     "DIV_FMAS_F": "D0.fN = fma(S0.fN, S1.fN, S2.fN)",
     "DIV_FIXUP_F": "D0.fN = S2.fN / S1.fN",
+    "MAD_F": "tmp.fN = S0.fN * S1.fN; D0.fN = tmp.fN + S2.fN",
+    "MAC_F": "tmp.fN = S0.fN * S1.fN; D0.fN = tmp.fN + D0.fN",
     "MAD_LEGACY_U": "D0.u16 = S0.u16 * S1.u16 + S2.u16",
     "PERM_B": "D0.u32 = permute_bytes({ S0.u32, S1.u32 }, S2.u32)",
     **dict.fromkeys(("MIN_F", "MIN_NUM_F"), "D0.fN = fmin(S0.fN, S1.fN)"),

@@ -6,14 +6,14 @@ use anyhow::{Result, bail};
 use anywarp::{Language, Program, Source};
 use clap::{Args, ValueEnum};
 
-use crate::report::{not_in_this_release, usage};
+use crate::report::usage;
 
 const COMPILED: [&str; 8] = ["awb", "ptx", "cubin", "fatbin", "co", "hsaco", "hipfb", "metallib"];
 
 #[derive(Args)]
 #[command(next_help_heading = "Source options")]
 pub struct SourceOptions {
-    /// The source: .cu, .hip, .cl, .ll or .bc, .c or .cpp for the host, a bundle (.awb), or a
+    /// The source: .cu, .hip, .cl, .rs, .ll or .bc, .c or .cpp for the host, a bundle (.awb), or a
     /// GPU image (.ptx, .cubin, .fatbin, .hsaco, .metallib)
     #[arg(help_heading = None::<&str>)]
     pub file: PathBuf,
@@ -62,7 +62,6 @@ enum Dialect {
     C,
     #[value(name = "c++", alias = "cpp")]
     Cpp,
-    #[value(hide = true)]
     Rust,
 }
 
@@ -172,18 +171,17 @@ fn language(path: &Path, named: Option<Dialect>, advice: &str) -> Result<Languag
             bail!("cannot link {file}: it is compiled already")
         }
         _ => bail!(
-            "cannot tell the language of {file}: its name does not end in .cu, .hip, .cl, .ll, \
-             .bc, .a, .c, .cpp, .awb, .ptx, .cubin, .fatbin, .hsaco or .metallib{advice}"
+            "cannot tell the language of {file}: its name does not end in .cu, .hip, .cl, .rs, \
+             .ll, .bc, .a, .c, .cpp, .awb, .ptx, .cubin, .fatbin, .hsaco or .metallib{advice}"
         ),
     };
-    let feature = match dialect {
-        Dialect::Cuda => return Ok(Language::Cuda),
-        Dialect::Hip => return Ok(Language::Hip),
-        Dialect::OpenCl => return Ok(Language::OpenCl),
-        Dialect::LlvmIr => return Ok(Language::LlvmIr),
-        Dialect::C => return Ok(Language::C),
-        Dialect::Cpp => return Ok(Language::Cpp),
-        Dialect::Rust => "compiling Rust kernels",
-    };
-    bail!("{file}: {}", not_in_this_release(feature))
+    Ok(match dialect {
+        Dialect::Cuda => Language::Cuda,
+        Dialect::Hip => Language::Hip,
+        Dialect::OpenCl => Language::OpenCl,
+        Dialect::LlvmIr => Language::LlvmIr,
+        Dialect::C => Language::C,
+        Dialect::Cpp => Language::Cpp,
+        Dialect::Rust => Language::Rust,
+    })
 }

@@ -53,6 +53,8 @@ fn respond_in_stages(request: &Request, stages: &Stages) -> Response {
         }
         Request::Runtime(target) => runtime_library::build(*target, stages)
             .map(|library| Response::Library(library, Manifest::default())),
+        Request::RustToolkit(rustc) => frontend::rust::toolkit::build(rustc)
+            .map(|library| Response::Library(library, Manifest::default())),
         Request::Reflect { request, with_ir } => {
             let stages = Stages::new(*with_ir);
             let response = respond_in_stages(request, &stages).into();

@@ -13,9 +13,12 @@ use crate::{frontend, import};
 /// The built-ins that the library defines.
 pub(crate) const PRINT: &str = "anywarp.printf";
 pub(crate) const FAIL_ASSERTION: &str = "anywarp.assert.fail";
+pub(crate) const PRINT_MESSAGE: &str = "anywarp.print";
+pub(crate) const RECORD_PANIC: &str = "anywarp.panic";
 pub(crate) const ALLOCATE: &str = "anywarp.heap.allocate";
 pub(crate) const FREE: &str = "anywarp.heap.free";
-pub(crate) const BUILTINS: [&str; 4] = [PRINT, FAIL_ASSERTION, ALLOCATE, FREE];
+pub(crate) const BUILTINS: [&str; 6] =
+    [PRINT, PRINT_MESSAGE, RECORD_PANIC, FAIL_ASSERTION, ALLOCATE, FREE];
 
 /// The result holds optimised portable bitcode.
 pub(crate) fn build(target: Target, stages: &Stages) -> Result<Library, CompileError> {

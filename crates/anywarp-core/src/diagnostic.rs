@@ -31,7 +31,8 @@ pub struct Diagnostic {
     pub location: Option<Location>,
     /// One line, without the location or the severity.
     pub message: String,
-    /// Lines shown below the message, such as the source excerpt and notes. May be empty.
+    /// Lines shown below the message, such as the source excerpt and notes. May be empty. If it
+    /// starts with the severity, it is the whole text as another compiler wrote it.
     pub detail: String,
 }
 
@@ -50,6 +51,9 @@ impl fmt::Display for Diagnostic {
             Severity::Warning => "warning",
             Severity::Error => "error",
         };
+        if self.detail.starts_with(severity) && self.detail.contains(&self.message) {
+            return f.write_str(&self.detail);
+        }
         write!(f, "{severity}: {}", self.message)?;
         self.detail.lines().try_for_each(|line| write!(f, "\n{line}"))
     }

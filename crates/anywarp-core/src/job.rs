@@ -21,6 +21,7 @@ pub enum Language {
     C,
     /// Only for [`Domain::Host`].
     Cpp,
+    Rust,
 }
 
 /// Where code runs. A unit and its libraries have the same domain.
@@ -58,6 +59,7 @@ pub struct SourceOptions {
     pub switches: BTreeSet<Switch>,
     /// C++ expressions that each name a kernel or variable, which is instantiated if need be.
     pub name_expressions: Vec<String>,
+    pub rust: Option<crate::rust::Inputs>,
 }
 
 /// An option that is off unless another compiler's flag asks for it.

@@ -16,6 +16,7 @@ pub mod metal_abi;
 pub mod portable;
 pub mod protocol;
 pub mod runtime;
+pub mod rust;
 mod signature;
 mod target;
 mod unit;

@@ -8,6 +8,13 @@ pub const KERNEL_ATTRIBUTE: &str = "anywarp-kernel";
 /// How the line tables name anywarp's embedded headers. Messages point at their callers instead.
 pub const HEADER_DIRECTORY: &str = "/<anywarp>/";
 
+/// Whether line tables name one of those headers, or a source of Rust's own library.
+pub fn is_library_file(file: &str) -> bool {
+    let in_rust = file.rsplit_once("/rustlib/src/rust/").map_or(file, |(_, rest)| rest);
+    let is_rusts = ["library/core/", "library/alloc/", "library/std/", "/rustc/"];
+    file.starts_with(HEADER_DIRECTORY) || is_rusts.iter().any(|start| in_rust.starts_with(start))
+}
+
 /// The string attribute of a declaration that stands for something unsupported. Its value is the
 /// message with which to refuse a kernel that reaches a call to it.
 pub const UNSUPPORTED_ATTRIBUTE: &str = "anywarp-unsupported";

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use crate::{CompileError, Image, ImageJob, Library, Manifest, Remark, Target, Unit, UnitJob};
 
 /// Raised whenever a type that crosses the pipe, or lies in the cache, changes.
-pub const VERSION: u32 = 5;
+pub const VERSION: u32 = 6;
 
 /// This type never changes, so that any two releases can tell that they differ.
 #[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -43,6 +43,8 @@ pub enum Request {
     },
     /// Says what stays slow in the CPU's code for the job's kernels, and generates none.
     Explain(ImageJob),
+    /// Builds what a Rust file imports. The answer is a library with an empty manifest.
+    RustToolkit(crate::rust::Rustc),
 }
 
 #[derive(Debug, Serialize, Deserialize)]

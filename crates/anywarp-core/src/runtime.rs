@@ -112,6 +112,23 @@ pub enum FailureKind {
     },
     /// `free` or `delete` was given an address that is not a live allocation.
     InvalidFree,
+    /// Of a Rust kernel. The message is a [`Syntax::Rust`] format and its values.
+    Panic {
+        location: crate::Location,
+        format: Vec<u8>,
+        values: Vec<Vec<u8>>,
+    },
+}
+
+/// The texts' room holds `count` items, each after a `u16` length: the file, the format, the values.
+fn read_panic(mut room: &[u8], count: u64, line: u32, column: u32) -> Option<FailureKind> {
+    let mut items = (0..count).map_while(|_| {
+        let length = little_endian(room.split_off(..2)?) as usize;
+        room.split_off(..length).map(<[u8]>::to_vec)
+    });
+    let (file, format) = (String::from_utf8_lossy(&items.next()?).into(), items.next()?);
+    let location = crate::Location { file, line, column };
+    Some(FailureKind::Panic { location, format, values: items.collect() })
 }
 
 impl Status {
@@ -133,6 +150,10 @@ impl Status {
                 function: text(2),
             }),
             3 => Some(FailureKind::InvalidFree),
+            4 => {
+                let [line, column] = [28, 56].map(|at| number(at, 4) as u32);
+                read_panic(&bytes[TEXTS_START..], number(60, 4), line, column)
+            }
             _ => None,
         };
         let failure = kind.map(|kind| Failure { kind, block: triple(32), thread: triple(44) });
@@ -140,10 +161,19 @@ impl Status {
     }
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Syntax {
+    /// C's, with OpenCL's `vN` and `hl`.
+    C,
+    /// That of `anywarp.print` in docs/portable-ir.md. Every argument is an [`Argument::Text`].
+    Rust,
+}
+
 /// One call of `printf`, which the host formats.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Record<'a> {
-    /// In C's syntax with OpenCL's `vN` and `hl`, and without its NUL.
+    pub syntax: Syntax,
+    /// Without a NUL.
     pub format: &'a [u8],
     /// One for each `*` and each conversion other than `%%`, in order. They have the types that the
     /// caller passed, which a wrong format may not expect, and they end early if it passed too few.
@@ -172,8 +202,10 @@ pub fn records(mut output: &[u8]) -> impl Iterator<Item = Record<'_>> {
     std::iter::from_fn(move || {
         let length = little_endian(output.split_off(..4)?) as usize;
         let mut items = output.split_off(..length)?;
+        let syntax = if items.starts_with(b"r") { Syntax::Rust } else { Syntax::C };
         let Argument::Text(format) = take_item(&mut items)? else { return None };
-        Some(Record { format, arguments: std::iter::from_fn(|| take_item(&mut items)).collect() })
+        let arguments = std::iter::from_fn(|| take_item(&mut items)).collect();
+        Some(Record { syntax, format, arguments })
     })
     .fuse()
 }
@@ -183,7 +215,7 @@ fn take_item<'a>(items: &mut &'a [u8]) -> Option<Argument<'a>> {
     let data = items.split_off(..usize::from(bytes) * little_endian(count) as usize)?;
     let lanes = || data.chunks(bytes.into()).map(little_endian);
     match (kind, bytes) {
-        (b's', 1) => Some(Argument::Text(data)),
+        (b's' | b'r', 1) => Some(Argument::Text(data)),
         (b'i', 1..=16) => Some(Argument::Integers { bytes, lanes: lanes().collect() }),
         (b'f', 8) => Some(Argument::Floats(lanes().map(|it| f64::from_bits(it as u64)).collect())),
         _ => None,
@@ -196,13 +228,13 @@ fn little_endian(bytes: &[u8]) -> u128 {
 
 #[cfg(test)]
 mod tests {
-    use super::{Argument, Record, records};
+    use super::{Argument, Record, Syntax, records};
 
     #[test]
     fn records_end_at_the_first_malformed_one() {
         let whole = b"\x10\0\0\0s\x01\x02\0\0\0%di\x02\x01\0\0\0\x34\x12";
         let arguments = vec![Argument::Integers { bytes: 2, lanes: vec![0x1234] }];
-        let expected = [Record { format: b"%d", arguments }];
+        let expected = [Record { syntax: Syntax::C, format: b"%d", arguments }];
         for cut in 0..whole.len() {
             assert_eq!(Vec::from_iter(records(&[whole, &whole[..cut]].concat())), expected);
         }

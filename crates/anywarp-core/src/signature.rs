@@ -99,6 +99,9 @@ pub enum Type {
     /// A struct or class, base classes first. A union lists its first member alone. `fields` is
     /// `None` where they cannot be described (bit-fields), so that only raw bytes fit.
     Struct {
+        /// Known only for Rust.
+        #[serde(default)]
+        name: String,
         fields: Option<Vec<Field>>,
         size: u64,
     },
@@ -106,13 +109,19 @@ pub enum Type {
     Opaque {
         size: u64,
     },
+    /// A `u64` that counts the elements of the slice whose pointer is parameter `of`. Lengths come
+    /// after all other parameters, and take no argument. Their `type_name` is the element's.
+    Length {
+        of: u32,
+        element: Box<Type>,
+    },
 }
 
 impl Type {
     pub fn size(&self) -> u64 {
         match self {
             Self::Scalar(scalar) => scalar.size(),
-            Self::Pointer { .. } => 8,
+            Self::Pointer { .. } | Self::Length { .. } => 8,
             Self::Local { .. } => 4,
             Self::Vector { size, .. } | Self::Struct { size, .. } | Self::Opaque { size } => *size,
             Self::Array { element, count } => element.size().saturating_mul(*count),
@@ -156,6 +165,20 @@ pub struct Signature {
 }
 
 impl Signature {
+    /// The parameters that take an argument, and then the slices' lengths.
+    pub fn split_parameters(&self) -> (&[Parameter], &[Parameter]) {
+        let is_given = |parameter: &Parameter| !matches!(parameter.ty, Type::Length { .. });
+        self.parameters.split_at(self.parameters.iter().rposition(is_given).map_or(0, |at| at + 1))
+    }
+
+    /// The index of a slice's length, and its element.
+    pub fn length_of(&self, pointer: usize) -> Option<(usize, &Type)> {
+        self.parameters.iter().enumerate().find_map(|(index, parameter)| match &parameter.ty {
+            Type::Length { of, element } if *of as usize == pointer => Some((index, &**element)),
+            _ => None,
+        })
+    }
+
     /// Where a global offset follows the parameters.
     pub fn global_offset_start(&self) -> u64 {
         self.parameters.last().map_or(0, |last| last.offset + last.ty.size()).next_multiple_of(8)

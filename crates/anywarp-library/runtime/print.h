@@ -136,6 +136,11 @@ INLINE u32 reserve(State &output, u64 size) {
   return start + size > room ? output_full : start;
 }
 
+INLINE void count_lost(State &output) {
+  if (__atomic_add_fetch(&output.lost_records[0], 1, __ATOMIC_RELAXED) == 0)
+    __atomic_fetch_add(&output.lost_records[1], 1, __ATOMIC_RELAXED);
+}
+
 PER_THREAD int print(const char *, const u8 *, const ArgumentType *) __asm__("anywarp.printf");
 PER_THREAD int print(const char *format, const u8 *values, const ArgumentType *types) {
   if (!format)
@@ -146,8 +151,7 @@ PER_THREAD int print(const char *format, const u8 *values, const ArgumentType *t
   u64 size = sizeof(u32) + measure.size;
   u32 start = reserve(output, size);
   if (start == output_full) {
-    if (__atomic_add_fetch(&output.lost_records[0], 1, __ATOMIC_RELAXED) == 0)
-      __atomic_fetch_add(&output.lost_records[1], 1, __ATOMIC_RELAXED);
+    count_lost(output);
     return -2;
   }
   // The limit holds even if another thread has lengthened a text meanwhile.

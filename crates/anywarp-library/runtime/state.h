@@ -15,7 +15,7 @@ using u64 = unsigned long;
 
 constexpr int text_bytes = 1024;
 
-enum class Failure : u32 { none, claimed, assertion, invalid_free };
+enum class Failure : u32 { none, claimed, assertion, invalid_free, panic };
 
 struct State {
   // Offsets from the start of the state.
@@ -28,8 +28,9 @@ struct State {
   u32 unused_half, lost_records[2];
   Failure failure;
   u32 line;
-  u32 block[3], thread[3], unused[2];
-  char expression[text_bytes], file[text_bytes], function[text_bytes];
+  u32 block[3], thread[3], column, items;
+  // An assertion's expression, file and function, or a panic's items.
+  char texts[3][text_bytes];
 
   INLINE u8 *at(u64 offset) { return reinterpret_cast<u8 *>(this) + offset; }
 };

@@ -11,6 +11,7 @@ pub const RUNTIME_SOURCE: &str = concat!(
     include_str!("../runtime/state.h"),
     include_str!("../runtime/failure.h"),
     include_str!("../runtime/print.h"),
+    include_str!("../runtime/message.h"),
     include_str!("../runtime/heap.h"),
 );
 

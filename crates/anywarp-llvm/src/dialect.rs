@@ -93,6 +93,11 @@ impl<'c> Value<'c> {
         llvm!(comdat::LLVMSetComdat(self.0, std::ptr::null_mut()));
     }
 
+    /// Of a function that has no landing pads.
+    pub fn clear_personality(self) {
+        llvm!(LLVMSetPersonalityFn(self.0, std::ptr::null_mut()));
+    }
+
     /// Of a function or variable.
     pub fn clear_metadata(self) {
         llvm!(LLVMGlobalClearMetadata(self.0));

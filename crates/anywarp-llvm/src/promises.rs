@@ -47,6 +47,18 @@ impl Value<'_> {
         }
     }
 
+    /// Adds `afn`, `arcp` and `contract`, if this is an instruction that can have them.
+    pub fn allow_approximation(self) {
+        use llvm_sys::{
+            LLVMFastMathAllowContract, LLVMFastMathAllowReciprocal, LLVMFastMathApproxFunc,
+        };
+        if llvm!(LLVMCanValueUseFastMathFlags(self.0)) != 0 {
+            let flags =
+                LLVMFastMathApproxFunc | LLVMFastMathAllowReciprocal | LLVMFastMathAllowContract;
+            llvm!(LLVMSetFastMathFlags(self.0, flags));
+        }
+    }
+
     fn fast_math_flags(self) -> llvm_sys::LLVMFastMathFlags {
         let can = self.is_instruction() && llvm!(LLVMCanValueUseFastMathFlags(self.0)) != 0;
         if can { llvm!(LLVMGetFastMathFlags(self.0)) } else { 0 }

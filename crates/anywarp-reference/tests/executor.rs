@@ -283,7 +283,7 @@ fn a_spinning_thread_lets_the_others_run() {
         symbol: "turn".into(),
         access: anywarp_core::Access::ReadWrite,
         type_name: String::new(),
-        ty: anywarp_core::Type::Struct { fields: None, size: 4 },
+        ty: anywarp_core::Type::Struct { name: String::new(), fields: None, size: 4 },
         offset: 8,
         size: 4,
         initialiser: vec![3],

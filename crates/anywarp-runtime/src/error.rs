@@ -127,6 +127,8 @@ impl Fault {
     pub(crate) fn explain(&mut self, Failure { kind, block, thread }: Failure) {
         if let FailureKind::Assertion { file, line, .. } = &kind {
             self.site.location = Some(Location { file: file.clone(), line: *line, column: 0 });
+        } else if let FailureKind::Panic { location, .. } = &kind {
+            self.site.location = Some(location.clone());
         }
         (self.reason, self.block, self.thread) = (Some(kind), block, thread);
     }
@@ -140,6 +142,10 @@ impl fmt::Display for Fault {
         let what = match (&self.reason, self.site.kind) {
             (Some(FailureKind::Assertion { expression, function, .. }), _) => {
                 &format!("failed the assertion `{expression}` in `{function}`")
+            }
+            (Some(FailureKind::Panic { format, values, .. }), _) => {
+                let message = crate::print::rust::format(format, values.iter().map(Vec::as_slice));
+                &format!("panicked: {message}")
             }
             (Some(FailureKind::InvalidFree), _) => "freed an address that is not a live allocation",
             (None, FaultKind::Trap) => "hit a trap",

@@ -179,7 +179,7 @@ fn state_takes_initialisers_and_then_relocations() {
         symbol: "g".into(),
         access: anywarp_core::Access::ReadWrite,
         type_name: String::new(),
-        ty: anywarp_core::Type::Struct { fields: None, size: 10 },
+        ty: anywarp_core::Type::Struct { name: String::new(), fields: None, size: 10 },
         offset: 6,
         size: 10,
         initialiser: vec![9; 4],

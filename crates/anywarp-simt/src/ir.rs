@@ -1,6 +1,6 @@
 //! Small questions about scalar IR that several stages ask.
 
-use anywarp_core::portable::{HEADER_DIRECTORY, PER_THREAD_ATTRIBUTE};
+use anywarp_core::portable::{PER_THREAD_ATTRIBUTE, is_library_file};
 use anywarp_core::{AddressSpace, Location};
 use anywarp_llvm::{AttributePlace, IntTest, Opcode, Ordering, Type, TypeKind, Value};
 
@@ -10,6 +10,13 @@ use crate::builtin::Builtin;
 /// An instruction's operands without the function that it calls.
 pub fn data_operands(instruction: Value<'_>) -> Vec<Value<'_>> {
     if instruction.is(Opcode::LLVMCall) { instruction.arguments() } else { instruction.operands() }
+}
+
+/// Marks the function of a [check](crate::scalar::checks).
+pub const CHECK: &str = "anywarp-check";
+
+pub fn is_check(instruction: Value<'_>) -> bool {
+    instruction.callee().is_some_and(|it| it.attribute(AttributePlace::Function, CHECK).is_some())
 }
 
 /// Whether a load or store is neither volatile nor atomic.
@@ -92,7 +99,7 @@ pub fn is_block_local(pointer: Value<'_>) -> bool {
 /// The innermost line of the user's own source that `instruction` comes from.
 pub fn location(instruction: Value<'_>) -> Option<Location> {
     let mut lines = instruction.source_lines().into_iter();
-    let line = lines.find(|line| line.line > 0 && !line.file.starts_with(HEADER_DIRECTORY))?;
+    let line = lines.find(|line| line.line > 0 && !is_library_file(&line.file))?;
     Some(Location { file: line.file, line: line.line, column: line.column })
 }
 

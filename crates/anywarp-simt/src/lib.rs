@@ -96,6 +96,12 @@ pub fn vectorise(module: &Module<'_>, job: &Job<'_>) -> Result<Vectorised, Compi
     scalar::overlay::run(module, kernel);
     canonicalise()?;
     scalar::validate::run(module, kernel, job.explain_undefined)?;
+    if scalar::checks::run(module, kernel) {
+        module
+            .run_function_passes(kernel, "simplifycfg,adce", None)
+            .map_err(CompileError::internal)?;
+        canonicalise()?;
+    }
     let mut sites = FaultSites::default();
     sites.number_traps(module);
     let called: Vec<(Value<'_>, u32)> = (module.functions().into_iter())

@@ -55,13 +55,14 @@ impl Compiler {
         let (links, directory) = (digest(&job.links)?, PathBuf::from(&job.working_directory));
         let key = digest(&(way, links))?;
         let parse = Parse { key, way, directory: &directory };
-        let unit =
-            self.0.engine.cache.unit(parse, || match self.compile(&Request::Unit(job))? {
+        let unit = self.0.engine.cache.unit(parse, || {
+            match self.compile(&Request::Unit(self.0.engine.with_tools(job)?))? {
                 Built { value: Response::Unit(unit, manifest), keep } => {
                     Ok(Built { value: (unit, manifest), keep })
                 }
                 _ => Err(wrong_answer()),
-            })?;
+            }
+        })?;
         if let Some(own_key) = own_key {
             let alias = Alias { unit: key, way, domain, links, name: name.clone() };
             self.0.engine.cache.set_alias(self.own_key(&own_key)?, &alias);
@@ -116,7 +117,7 @@ impl Compiler {
     }
 
     pub(crate) fn unit_job(&self, source: Source) -> Result<UnitJob> {
-        Ok(self.linked_job(source)?.0)
+        self.0.engine.with_tools(self.linked_job(source)?.0)
     }
 
     /// `job` has no runtime library, which is fetched only on a miss, and no vendor files.
@@ -210,7 +211,7 @@ impl Compiler {
             let mut job = source.library_job(domain)?;
             let key = self.0.engine.parse_key("library", &mut job)?;
             let directory = &PathBuf::from(&job.working_directory);
-            let build = || match self.compile(&Request::Library(job))? {
+            let build = || match self.compile(&Request::Library(self.0.engine.with_tools(job)?))? {
                 Built { value: Response::Library(library, manifest), keep } => {
                     Ok(Built { value: (library, manifest), keep })
                 }

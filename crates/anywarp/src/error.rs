@@ -26,7 +26,8 @@ pub enum ErrorKind {
     Unsupported,
     /// The input is past a documented limit.
     Limit,
-    /// `anywarp-compiler` is missing, is from another release, crashed or hung.
+    /// `anywarp-compiler` is missing, is from another release, crashed or hung; or there is no
+    /// usable rustc for a Rust source.
     Compiler,
     /// No kernel has that name, or several have.
     UnknownKernel,
@@ -64,6 +65,8 @@ pub enum FaultKind {
     StackOverflow,
     /// Every thread of a block waits at a barrier or warp operation that cannot complete.
     Deadlock,
+    /// A Rust kernel panicked.
+    Panic,
 }
 
 /// The first fault of a launch.
@@ -220,6 +223,7 @@ impl Fault {
         use anywarp_core::FaultKind as Site;
         let kind = match (&fault.reason, fault.site.kind) {
             (Some(FailureKind::Assertion { .. }), _) => FaultKind::Assertion,
+            (Some(FailureKind::Panic { .. }), _) => FaultKind::Panic,
             (Some(FailureKind::InvalidFree), _) => FaultKind::InvalidFree,
             (None, Site::Trap) => FaultKind::Trap,
             (None, Site::StackOverflow) => FaultKind::StackOverflow,

@@ -67,7 +67,7 @@ fn is_made_of(ty: &Type, scalar: Scalar) -> bool {
         Type::Struct { fields: Some(fields), .. } => {
             fields.iter().all(|field| is_made_of(&field.ty, scalar))
         }
-        Type::Struct { fields: None, .. } | Type::Local { .. } => false,
+        Type::Struct { fields: None, .. } | Type::Local { .. } | Type::Length { .. } => false,
         Type::Opaque { .. } => true,
     }
 }

@@ -57,6 +57,7 @@ mod prototype;
 mod reflection;
 mod remark;
 mod returned;
+mod rustc;
 mod signature;
 mod source;
 mod stream;
@@ -73,6 +74,9 @@ pub use anywarp_runtime::Printed;
 pub use argument::{Argument, Arguments, constant};
 pub use buffer::{Buffer, Element, UntypedBuffer};
 pub use bundle::{BundleInfo, BundleOptions};
+/// For the structs that `anywarp-build` writes.
+#[doc(hidden)]
+pub use bytemuck;
 pub use cache::{Cache, CacheStats};
 pub use compiler::Compiler;
 pub use device::{Device, DeviceInfo};

@@ -24,8 +24,9 @@ pub(crate) fn pack(
     arguments: &[Argument<'_>],
     dynamic_shared_bytes: u64,
 ) -> Result<Packed> {
-    if arguments.len() != kernel.parameters.len() {
-        let (wanted, given) = (kernel.parameters.len(), arguments.len());
+    let (parameters, lengths) = kernel.split_parameters();
+    if arguments.len() != parameters.len() {
+        let (wanted, given) = (parameters.len(), arguments.len());
         let plural = if wanted == 1 { "" } else { "s" };
         let declaration = crate::Signature::new(kernel);
         let message = format!("`{declaration}` takes {wanted} argument{plural}, but got {given}");
@@ -33,9 +34,17 @@ pub(crate) fn pack(
     }
     let bytes = smallvec![0; kernel.argument_bytes as usize];
     let mut packed = Packed { bytes, dynamic_shared_bytes };
-    for (index, (parameter, argument)) in kernel.parameters.iter().zip(arguments).enumerate() {
+    for (index, (parameter, argument)) in parameters.iter().zip(arguments).enumerate() {
         let added = packed.add(Some(device), parameter, argument.0);
         added.map_err(|problem| misfit(kernel, index, &problem))?;
+    }
+    for length in lengths {
+        if let Type::Length { of, ref element } = length.ty
+            && let Some(argument) = arguments.get(of as usize)
+        {
+            let added = packed.add_length(length, element.size(), argument.0);
+            added.map_err(|problem| misfit(kernel, of as usize, &problem))?;
+        }
     }
     Ok(packed)
 }
@@ -48,11 +57,13 @@ pub(crate) fn pack_constants(
     let bytes = smallvec![0; kernel.argument_bytes as usize];
     let mut packed = Packed { bytes, dynamic_shared_bytes: 0 };
     for &(index, argument) in given {
-        let Some(parameter) = kernel.parameters.get(index) else {
+        let Some(parameter) = kernel.split_parameters().0.get(index) else {
             let message = format!("`{}` has no parameter {index}", crate::Signature::new(kernel));
             return Err(Error::new(ErrorKind::InvalidArgument, message));
         };
-        if let Value::Buffer(_) | Value::Local(_) = argument.0 {
+        if matches!(argument.0, Value::Buffer(_) | Value::Local(_))
+            || kernel.length_of(index).is_some()
+        {
             return Err(not_a_constant(kernel, index, "memory is folded only at a launch"));
         }
         packed.add(None, parameter, argument.0).map_err(|it| misfit(kernel, index, &it))?;
@@ -140,6 +151,18 @@ impl Packed {
         }
     }
 
+    fn add_length(&mut self, length: &Parameter, element: u64, slice: Value) -> Result<(), String> {
+        let Value::Buffer(buffer) = slice else {
+            return Err("got null; an empty slice is an empty buffer".into());
+        };
+        match buffer.size() as u64 {
+            bytes if bytes.checked_rem(element) == Some(0) => {
+                self.put(length, &(bytes / element).to_le_bytes())
+            }
+            bytes => Err(format!("the buffer's {bytes} bytes are not whole elements of {element}")),
+        }
+    }
+
     fn put(&mut self, parameter: &Parameter, bytes: &[u8]) -> Result<(), String> {
         let rest = self.bytes.get_mut(parameter.offset as usize..);
         let place = rest.and_then(|rest| rest.get_mut(..bytes.len()));
@@ -182,7 +205,7 @@ fn aggregate_fits(bytes: &[u8], given: Option<Scalar>, wanted: &Type) -> bool {
     let kind_fits = match *wanted {
         Type::Vector { element, .. } => given.is_none_or(|given| elements_agree(given, element)),
         Type::Struct { .. } | Type::Array { .. } | Type::Opaque { .. } => true,
-        Type::Scalar(_) | Type::Pointer { .. } | Type::Local { .. } => false,
+        Type::Scalar(_) | Type::Pointer { .. } | Type::Local { .. } | Type::Length { .. } => false,
     };
     kind_fits && bytes.len() as u64 == wanted.size()
 }
@@ -208,6 +231,7 @@ fn expected(ty: &Type) -> String {
         Type::Scalar(scalar) => format!("a scalar of type {}", scalar.name()),
         Type::Pointer { element: Some(element), .. } => format!("an array of {}", element.name()),
         Type::Pointer { element: None, .. } => "an array".into(),
+        Type::Length { .. } => "no argument".into(),
         Type::Local { .. } => "1 or more bytes of local memory".into(),
         Type::Vector { element, size, .. } => {
             format!("a value of {size} bytes of {}", element.name())

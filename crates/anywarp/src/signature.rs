@@ -57,6 +57,9 @@ pub enum Type {
         pointee_align: u64,
         /// The pointee is `const`, or in the constant address space.
         read_only: bool,
+        /// The element, if this is a Rust slice. The kernel then gets the buffer's length too, and
+        /// the argument cannot be null.
+        slice_of: Option<Box<Type>>,
     },
     /// An OpenCL `local` pointer, which takes [`Argument::local`](crate::Argument::local).
     #[non_exhaustive]
@@ -82,6 +85,8 @@ pub enum Type {
     /// A struct, class or union.
     #[non_exhaustive]
     Struct {
+        /// Unqualified. It is known only for Rust, and is empty otherwise.
+        name: String,
         /// Base classes come first, and a union lists its first member alone. `None` where the
         /// fields cannot be described (bit-fields).
         fields: Option<Vec<Field>>,
@@ -142,18 +147,19 @@ impl Global {
 
 impl Signature {
     pub(crate) fn new(signature: &anywarp_core::Signature) -> Self {
-        let parameter = |parameter: &anywarp_core::Parameter| Parameter {
-            name: parameter.name.clone(),
-            type_name: parameter.type_name.clone(),
-            ty: Type::new(&parameter.ty),
-            offset: parameter.offset,
-            align: parameter.align,
+        let parameter = |(index, parameter): (usize, &anywarp_core::Parameter)| {
+            let mut ty = Type::new(&parameter.ty);
+            if let Type::Pointer { slice_of, .. } = &mut ty {
+                *slice_of = signature.length_of(index).map(|(_, it)| Type::new(it).into());
+            }
+            let (name, type_name) = (parameter.name.clone(), parameter.type_name.clone());
+            Parameter { name, type_name, ty, offset: parameter.offset, align: parameter.align }
         };
         Self {
             name: signature.name.clone(),
             symbol: signature.symbol.clone(),
             location: signature.location.as_ref().map(Location::new),
-            parameters: signature.parameters.iter().map(parameter).collect(),
+            parameters: signature.split_parameters().0.iter().enumerate().map(parameter).collect(),
             required_block: signature.required_block,
             max_block_threads: signature.max_block_threads,
         }
@@ -171,17 +177,18 @@ impl Type {
         match *ty {
             Core::Scalar(scalar) => Self::Scalar(scalar),
             Core::Pointer { element, pointee_align, read_only } => {
-                Self::Pointer { element, pointee_align, read_only }
+                Self::Pointer { element, pointee_align, read_only, slice_of: None }
             }
+            Core::Length { .. } => Self::Scalar(Scalar::U64),
             Core::Opaque { size } => Self::Opaque { size },
             Core::Local { .. } => Self::Local {},
             Core::Vector { element, count, size } => Self::Vector { element, count, size },
             Core::Array { ref element, count } => {
                 Self::Array { element: Box::new(Self::new(element)), count }
             }
-            Core::Struct { ref fields, size } => {
+            Core::Struct { ref name, ref fields, size } => {
                 let fields = fields.as_ref().map(|fields| fields.iter().map(field).collect());
-                Self::Struct { fields, size }
+                Self::Struct { name: name.clone(), fields, size }
             }
         }
     }

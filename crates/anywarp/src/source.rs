@@ -5,7 +5,7 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use anywarp_core::{Define, Domain, SourceOptions, UnitJob, limits};
+use anywarp_core::{Define, Domain, SourceOptions, UnitJob, limits, rust};
 
 use crate::{Error, ErrorKind, Language, Links, Result, bundle, flags};
 
@@ -41,6 +41,7 @@ impl Source {
             Language::Hip => "source.hip",
             Language::OpenCl => "source.cl",
             Language::LlvmIr => "source.ll",
+            Language::Rust => "source.rs",
             Language::C => "source.c",
             Language::Cpp => "source.cpp",
             _ => "source",
@@ -74,6 +75,20 @@ impl Source {
         Self::new(Language::OpenCl, code)
     }
 
+    /// A `#![no_std]` Rust file that uses `anywarp_device`. The installed rustc compiles it.
+    pub fn rust(code: impl Into<Vec<u8>>) -> Self {
+        Self::new(Language::Rust, code)
+    }
+
+    /// For `anywarp-build`: the rlibs of a crate and of its dependencies.
+    #[doc(hidden)]
+    pub fn rust_crates(rlibs: Vec<Vec<u8>>) -> Self {
+        let mut source = Self::rust([]);
+        let crates = rlibs.into_iter().map(rust::Rlib).collect();
+        source.options.rust = Some(rust::Inputs { crates, ..Default::default() });
+        source
+    }
+
     /// LLVM IR, as text or as bitcode. A library may also be an archive of bitcode.
     pub fn llvm_ir(code: impl Into<Vec<u8>>) -> Self {
         Self::new(Language::LlvmIr, code)
@@ -101,9 +116,9 @@ impl Source {
         Self { form: Form::Image, ..Self::llvm_ir(bytes).path("image") }
     }
 
-    /// Reads a file, whose extension gives its language: `.cu`, `.hip`, `.cl`, `.ll`, `.bc`, `.a`,
-    /// `.c`, or `.cpp`, `.cc` or `.cxx`. A bundle is `.awb`, and an [image](Self::image) is `.ptx`,
-    /// `.cubin`, `.fatbin`, `.co`, `.hsaco`, `.hipfb` or `.metallib`.
+    /// Reads a file, whose extension gives its language: `.cu`, `.hip`, `.cl`, `.rs`, `.ll`, `.bc`,
+    /// `.a`, `.c`, or `.cpp`, `.cc` or `.cxx`. A bundle is `.awb`, and an [image](Self::image) is
+    /// `.ptx`, `.cubin`, `.fatbin`, `.co`, `.hsaco`, `.hipfb` or `.metallib`.
     pub fn file(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
         let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
@@ -115,13 +130,14 @@ impl Source {
             Some("cu") => Language::Cuda,
             Some("hip") => Language::Hip,
             Some("cl") => Language::OpenCl,
+            Some("rs") => Language::Rust,
             Some("ll" | "bc" | "a") => Language::LlvmIr,
             Some("c") => Language::C,
             Some("cpp" | "cc" | "cxx") => Language::Cpp,
             _ => {
                 let message = format!(
-                    "cannot tell the language of {}: its name does not end in .cu, .hip, .cl, .ll, \
-                     .bc, .a, .c, .cpp, .awb, .ptx, .cubin, .fatbin, .hsaco or .metallib",
+                    "cannot tell the language of {}: its name does not end in .cu, .hip, .cl, .rs, \
+                     .ll, .bc, .a, .c, .cpp, .awb, .ptx, .cubin, .fatbin, .hsaco or .metallib",
                     path.display()
                 );
                 return Err(Error::new(ErrorKind::Unsupported, message));
@@ -141,7 +157,8 @@ impl Source {
         Self { path: path.into(), ..self }
     }
 
-    /// Defines a macro, as `-D name=value` does. Plain `-D name` is the value `"1"`.
+    /// Defines a macro, as `-D name=value` does. Plain `-D name` is the value `"1"`. For Rust it
+    /// sets a `cfg`.
     pub fn define(mut self, name: impl Into<String>, value: impl Into<String>) -> Self {
         self.options.defines.push(Define { name: name.into(), value: Some(value.into()) });
         self
@@ -153,7 +170,7 @@ impl Source {
         self
     }
 
-    /// Sets the language standard, such as `c++20` or `CL1.2`.
+    /// Sets the language standard, such as `c++20` or `CL1.2`, or Rust's edition.
     pub fn standard(mut self, standard: impl Into<String>) -> Self {
         self.options.standard = Some(standard.into());
         self

@@ -47,7 +47,8 @@ impl Array {
             ArrayForm::Out { path, dtype, count } => {
                 let header = Header::vector(&dtype, count).map_err(usage)?;
                 check_fit(&header.dtype, pointer)?;
-                let buffer = Buffer::zeros(device, header.dtype.scalar, header.data_bytes)?;
+                let buffer =
+                    Buffer::zeros(device, header.dtype.scalar, header.data_bytes, pointer)?;
                 (buffer, Fate::Saved(outputs.claim(path)?, header))
             }
             ArrayForm::Inline { dtype, contents } => {
@@ -56,7 +57,7 @@ impl Array {
                     Type::Pointer { read_only: true, .. } => Fate::Dropped,
                     _ => Fate::Printed(element),
                 };
-                (fill(&contents, element, device)?, fate)
+                (fill(&contents, element, pointer, device)?, fate)
             }
         };
         Ok(Self { name: name.into(), buffer, fate })
@@ -102,7 +103,7 @@ fn load(path: &Path, pointer: &Type, device: &Device) -> Result<(Buffer, Header)
     let header = reader.header.clone();
     check_fit(&header.dtype, pointer)?;
     warn_if_packed(path, &header.dtype, pointer);
-    let mut buffer = Buffer::zeros(device, header.dtype.scalar, header.data_bytes)?;
+    let mut buffer = Buffer::zeros(device, header.dtype.scalar, header.data_bytes, pointer)?;
     buffer.modify(|array| reader.read_into(array))?.with_context(unreadable)?;
     Ok((buffer, header))
 }
@@ -126,11 +127,16 @@ pub fn real_element(dtype: &Dtype) -> Result<Scalar> {
     real.ok_or_else(|| usage(format_args!("{name} needs a file; here, list its parts as floats")))
 }
 
-pub fn fill(contents: &Contents<'_>, element: Scalar, device: &Device) -> Result<Buffer> {
+pub fn fill(
+    contents: &Contents<'_>,
+    element: Scalar,
+    ty: &Type,
+    device: &Device,
+) -> Result<Buffer> {
     let size = element.size() as usize;
     let count = contents.count();
     ensure!(count <= usize::MAX / size, "{count} elements are too many");
-    let mut buffer = Buffer::zeros(device, Some(element), count * size)?;
+    let mut buffer = Buffer::zeros(device, Some(element), count * size, ty)?;
     buffer.modify(|array| {
         let slots = array.chunks_exact_mut(size);
         match contents {

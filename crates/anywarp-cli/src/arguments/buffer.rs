@@ -4,7 +4,7 @@
 //! nothing else in this process, and a write there can be reported.
 
 use anyhow::{Context, Result};
-use anywarp::{Argument, Device, Scalar, UntypedBuffer};
+use anywarp::{Argument, Device, Scalar, Type, UntypedBuffer};
 
 /// Room for a whole block of 64-byte elements.
 const MARGIN_BYTES: usize = 64 << 10;
@@ -15,8 +15,16 @@ pub struct Buffer {
 }
 
 impl Buffer {
-    pub fn zeros(device: &Device, element: Option<Scalar>, bytes: usize) -> Result<Self> {
-        let padded = bytes.checked_add(MARGIN_BYTES).context("it is too large for memory")?;
+    /// A slice gets no margin, which would count in its length.
+    pub fn zeros(
+        device: &Device,
+        element: Option<Scalar>,
+        bytes: usize,
+        ty: &Type,
+    ) -> Result<Self> {
+        let is_slice = matches!(ty, Type::Pointer { slice_of: Some(_), .. });
+        let margin = if is_slice { 0 } else { MARGIN_BYTES };
+        let padded = bytes.checked_add(margin).context("it is too large for memory")?;
         Ok(Self { memory: device.zeros_untyped(element, padded)?, bytes })
     }
 

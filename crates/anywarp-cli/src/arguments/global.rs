@@ -65,7 +65,8 @@ impl Builder<'_> {
                     "it takes {needed} of {}, not {given}",
                     element.name()
                 );
-                Ok(array::fill(&contents, element, self.memory()?.0)?.read(<[u8]>::to_vec)?)
+                Ok(array::fill(&contents, element, &global.ty, self.memory()?.0)?
+                    .read(<[u8]>::to_vec)?)
             }
             ArrayForm::InOut(_) | ArrayForm::Out { .. } => {
                 bail!("a variable is only set, and never saved; use in:PATH")

@@ -209,6 +209,9 @@ fn field_json(field: &Field) -> Value {
 fn layout_json(ty: &Type) -> Value {
     let mut layout = match ty {
         Type::Scalar(scalar) => json!({"kind": "scalar", "dtype": scalar.name()}),
+        Type::Pointer { slice_of: Some(element), read_only, .. } => {
+            json!({"kind": "slice", "element": layout_json(element), "read_only": read_only})
+        }
         Type::Pointer { element, read_only, .. } => {
             json!({"kind": "pointer", "dtype": element.map(Scalar::name), "read_only": read_only})
         }

@@ -125,9 +125,7 @@ fn a_missing_or_crashing_compiler_is_an_error() {
 #[test]
 fn later_features_are_refused_by_name() {
     let sandbox = sandbox();
-    for (line, status, text) in [("run k.cu --check", 2, "--check"), ("run k.rs", 1, "Rust")] {
-        sandbox.refuses(&format!("{line} {COUNT}"), status, &[text, "not in this release"]);
-    }
+    sandbox.refuses(&format!("run k.cu --check {COUNT}"), 2, &["--check", "not in this release"]);
 }
 
 #[test]

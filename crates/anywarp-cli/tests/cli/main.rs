@@ -15,6 +15,7 @@ mod linking_and_runtime;
 mod npy_files;
 mod outputs;
 mod progress;
+mod rust;
 mod selftest;
 #[path = "../support/mod.rs"]
 mod support;

@@ -18,15 +18,12 @@
 //
 // run: --kernel wide --grid 1 --block 96 -- 49 2739137 zeros:1
 // expect: right = 96
-// skip: amd: the interpreter lacks an instruction of gfx90a's 64-bit division
 //
 // run: --kernel wide --grid 1 --block 96 -- 4294967297 3 zeros:1
 // expect: right = 96
-// skip: amd: the interpreter lacks an instruction of gfx90a's 64-bit division
 //
 // run: --kernel wide --grid 1 --block 96 -- -3 1000 zeros:1
 // expect: right = 96
-// skip: amd: the interpreter lacks an instruction of gfx90a's 64-bit division
 
 template <class T> __device__ unsigned long long magnitude(T value)
 {

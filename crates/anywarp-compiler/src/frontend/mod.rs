@@ -9,6 +9,7 @@ mod opencl;
 mod outline;
 mod remedies;
 mod report;
+pub(crate) mod rust;
 mod salvage;
 
 use std::ffi::{CString, OsStr};
@@ -61,6 +62,9 @@ pub(crate) fn parse<'c>(
     let file = Location { file: path.to_string_lossy().into_owned(), line: 0, column: 0 };
     check_source(&job.source, &file)?;
     check_kind(job, &file)?;
+    if job.language == Language::Rust {
+        return rust::parse(context, job, file);
+    }
     let expressions = expressions::text_for(job)?;
     if job.language == Language::LlvmIr {
         let module = llvm_ir::parse(context, &job.source, &file)?;
@@ -173,9 +177,10 @@ fn check_kind(job: &UnitJob, file: &Location) -> Result<(), CompileError> {
             "an archive is not a source, but it can be linked with one"
         }
         (Language::C | Language::Cpp, Domain::Device) => {
-            "C and C++ are for host functions; kernels are written in CUDA, HIP, OpenCL C or LLVM IR"
+            "C and C++ are for host functions; kernels are written in CUDA, HIP, OpenCL C, Rust or \
+             LLVM IR"
         }
-        (Language::Cuda | Language::Hip | Language::OpenCl, Domain::Host) => {
+        (Language::Cuda | Language::Hip | Language::OpenCl | Language::Rust, Domain::Host) => {
             "host functions are written in C, C++ or LLVM IR"
         }
         _ => return Ok(()),

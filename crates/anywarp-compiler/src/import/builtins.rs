@@ -35,6 +35,8 @@ fn type_of<'c>(context: &'c Context, name: &str) -> Option<Type<'c>> {
         ["warp", "shuffle", "idx" | "up" | "down" | "xor"] => i32.function(&[i32; 4]),
         ["target", "is"] => i1.function(&[i32, i32]),
         ["printf"] => i32.function(&[pointer; 3]),
+        ["print"] => void.function(&[pointer, i32]),
+        ["panic"] => void.function(&[pointer, i32, i32, i32]),
         ["assert", "fail"] => void.function(&[pointer, pointer, i32, pointer]),
         ["heap", "allocate"] => pointer.function(&[i64, i64]),
         ["heap", "free"] => void.function(&[pointer]),
@@ -104,7 +106,7 @@ pub(crate) fn check_declarations(
     }
     // Math stays declared in a unit, so a copy is linked. Our headers' declarations are trusted.
     let is_math = |function: Value<'_>| function.name().starts_with("anywarp.math.");
-    if language == Language::LlvmIr && declarations(module).any(is_math) {
+    if matches!(language, Language::LlvmIr | Language::Rust) && declarations(module).any(is_math) {
         anywarp_library::link_math(&module.clone())?;
     }
     Ok(())

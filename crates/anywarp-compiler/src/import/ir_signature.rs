@@ -198,9 +198,14 @@ impl Describer<'_> {
                     offset: self.layout.offset_of(ty, index),
                     ty: self.describe(ty.member(index), depth + 1),
                 };
-                Type::Struct { fields: Some((0..count).map(field).collect()), size }
+                Type::Struct {
+                    name: String::new(),
+                    fields: Some((0..count).map(field).collect()),
+                    size,
+                }
             }
-            _ => scalar(ty).map_or(Type::Struct { fields: None, size }, Type::Scalar),
+            _ => scalar(ty)
+                .map_or(Type::Struct { name: String::new(), fields: None, size }, Type::Scalar),
         }
     }
 }

@@ -137,7 +137,10 @@ fn max_block_threads(function: Value<'_>) -> Option<u32> {
 }
 
 fn is_passed_as_bytes(parameter: &Parameter) -> bool {
-    !matches!(parameter.ty, Type::Scalar(_) | Type::Pointer { .. } | Type::Local { .. })
+    !matches!(
+        parameter.ty,
+        Type::Scalar(_) | Type::Pointer { .. } | Type::Local { .. } | Type::Length { .. }
+    )
 }
 
 /// Returns the kernel: `function` itself where it can serve, or else a wrapper that takes its name.
@@ -151,7 +154,7 @@ fn with_portable_parameters<'c>(
         // CUDA's 16-bit floats are structs, which clang passes in memory.
         Type::Scalar(Scalar::F16) => context.f16(),
         Type::Scalar(Scalar::BF16) => context.bf16(),
-        Type::Scalar(_) => old.ty(),
+        Type::Scalar(_) | Type::Length { .. } => old.ty(),
         Type::Pointer { .. } if old.ty().is_pointer() => old.ty(),
         Type::Local { .. } => context.int(32),
         _ => context.pointer(0),

@@ -48,6 +48,10 @@ pub(crate) fn import(parsed: Parsed<'_>, language: Language) -> Result<Object<'_
     if language == Language::LlvmIr {
         module = dialect::translate(module)?;
         module.name_frames(&interface.file, names::source_name);
+    } else if language == Language::Rust {
+        dialect::relabel(&module);
+        // Only the host is outside the device, and it waits for the launch to end.
+        module.functions().into_iter().for_each(|it| scopes::narrow(&module, it, "device"));
     } else {
         dialect::relabel(&module);
         arithmetic::plain_float_casts(&module);

@@ -1,7 +1,7 @@
 //! Symbols and instructions as their source has them, for signatures and messages.
 
 use anywarp_core::Location;
-use anywarp_core::portable::HEADER_DIRECTORY;
+use anywarp_core::portable::{HEADER_DIRECTORY, is_library_file};
 use anywarp_llvm::{SourceLine, Value};
 use cpp_demangle::{DemangleOptions, Symbol};
 
@@ -19,6 +19,9 @@ pub(crate) fn full_name(global: Value<'_>) -> String {
 
 fn demangle(global: Value<'_>, options: DemangleOptions) -> String {
     let symbol = global.name();
+    if symbol.starts_with("_R") {
+        return format!("{:#}", rustc_demangle::demangle(&symbol));
+    }
     // Without the prefix, a name such as `f` would be read as a type.
     let parsed = symbol.starts_with("_Z").then(|| Symbol::new(symbol.as_str()).ok()).flatten();
     parsed.and_then(|parsed| parsed.demangle(&options).ok()).unwrap_or_else(|| symbol.clone())
@@ -35,7 +38,7 @@ pub(crate) fn of_our_function(function: Value<'_>) -> Option<String> {
 }
 
 fn in_user_source(SourceLine { file, line, column }: SourceLine) -> Option<Location> {
-    (line > 0 && !file.starts_with(HEADER_DIRECTORY)).then_some(Location { file, line, column })
+    (line > 0 && !is_library_file(&file)).then_some(Location { file, line, column })
 }
 
 /// The innermost line of the user's source that an instruction comes from.

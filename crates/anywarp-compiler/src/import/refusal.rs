@@ -26,7 +26,7 @@ pub(super) fn insert<'c>(module: &Module<'c>, builder: &Builder<'c>, message: &s
 }
 
 /// Refuses the kernels that reach `instruction`.
-pub(super) fn at<'c>(module: &Module<'c>, instruction: Value<'c>, message: &str) {
+pub(crate) fn at<'c>(module: &Module<'c>, instruction: Value<'c>, message: &str) {
     let is_phi = instruction.is(Opcode::LLVMPHI);
     let place = if is_phi { instruction.block().first_ordinary() } else { Some(instruction) };
     if let Some(place) = place {

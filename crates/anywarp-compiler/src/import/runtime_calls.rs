@@ -12,7 +12,7 @@ use super::{callers, declarations, names, printf, refusal};
 use crate::link::forward::{self, Conversions};
 use crate::link::host_symbols;
 use crate::object::{declare_external, is_local};
-use crate::runtime_library::{ALLOCATE, BUILTINS, FREE, PRINT};
+use crate::runtime_library::{ALLOCATE, BUILTINS, FREE, PRINT, PRINT_MESSAGE};
 
 const CONVERSIONS: Conversions = Conversions::SpacesAndIntegers;
 
@@ -276,7 +276,7 @@ pub(super) fn needs(module: &Module<'_>) -> Option<runtime::Needs> {
     BUILTINS
         .into_iter()
         .any(has)
-        .then(|| runtime::Needs { output: has(PRINT), heap: has(ALLOCATE) })
+        .then(|| runtime::Needs { output: has(PRINT) || has(PRINT_MESSAGE), heap: has(ALLOCATE) })
 }
 
 /// The functions that can reach the device runtime library. All calls must be direct.

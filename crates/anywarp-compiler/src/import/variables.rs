@@ -35,7 +35,7 @@ pub(super) fn allow_host_writes(module: &Module<'_>, variables: &[Variable]) {
 /// A variable's entry in the state, without its place or its value.
 pub(super) fn entry(module: &Module<'_>, variable: Value<'_>, source: Option<&Variable>) -> Global {
     let size = module.layout().size_of(variable.value_type());
-    let raw = Type::Struct { fields: None, size };
+    let raw = Type::Struct { name: String::new(), fields: None, size };
     let (name, access, type_name, ty) = match source.cloned() {
         Some(Variable { name, type_name, ty, read_only, .. }) => {
             let access = if read_only { Access::ReadOnly } else { Access::ReadWrite };

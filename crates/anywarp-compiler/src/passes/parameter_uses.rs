@@ -8,7 +8,7 @@ use anywarp_llvm::{AttributePlace, Module, Opcode, Value, ValueKind};
 use anywarp_simt::portable::{Builtin, callees, is_plain_access, reverse_post_order};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::runtime_library::{FAIL_ASSERTION, PRINT};
+use crate::runtime_library::{FAIL_ASSERTION, PRINT, PRINT_MESSAGE, RECORD_PANIC};
 
 /// Nothing here exploits behaviour that LLVM leaves undefined and portable IR defines.
 const PIPELINE: &str = "function(sroa,dce)";
@@ -155,8 +155,9 @@ impl<'c> Accesses<'c> {
         } else if is_copy && arguments.last().is_some_and(|is_volatile| is_volatile.is_zero()) {
             self.written.extend(pointers().take(1));
             self.read.extend(pointers().skip(1));
-        } else if name == PRINT || name == FAIL_ASSERTION {
-            self.prints |= name == PRINT;
+        } else if [PRINT, PRINT_MESSAGE, RECORD_PANIC, FAIL_ASSERTION].contains(&name.as_str()) {
+            // What a panic reads can change only its message.
+            self.prints |= name == PRINT || name == PRINT_MESSAGE;
             self.read.extend(pointers());
         } else if !starts(HINTS) {
             self.is_opaque |= !starts(&["llvm.", "anywarp."])

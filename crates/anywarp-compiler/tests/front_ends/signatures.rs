@@ -23,7 +23,7 @@ fn record(size: u64, fields: &[(&str, u64, Type)]) -> Type {
         offset: *offset,
         ty: ty.clone(),
     };
-    Type::Struct { fields: Some(fields.iter().map(field).collect()), size }
+    Type::Struct { name: String::new(), fields: Some(fields.iter().map(field).collect()), size }
 }
 
 #[test]
@@ -72,7 +72,7 @@ fn cuda_aggregates() {
         (0, record(1, &[])),
         (32, record(32, &derived)),
         (64, record(8, &[("i", 0, Type::Scalar(I32))])),
-        (72, Type::Struct { fields: None, size: 4 }),
+        (72, Type::Struct { name: String::new(), fields: None, size: 4 }),
         (76, Type::Vector { element: F32, count: 3, size: 12 }),
         (88, Type::Vector { element: U32, count: 3, size: 12 }),
     ];

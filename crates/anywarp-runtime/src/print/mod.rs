@@ -2,11 +2,12 @@
 
 mod float;
 mod format;
+pub(crate) mod rust;
 
 use std::io;
 use std::sync::Arc;
 
-use anywarp_core::runtime;
+use anywarp_core::runtime::{self, Argument, Syntax};
 
 /// Text is passed on at the first end of a line after this much.
 const BATCH_BYTES: usize = 64 << 10;
@@ -30,8 +31,16 @@ pub type Sink = Arc<dyn Fn(Printed<'_>) -> io::Result<()> + Send + Sync>;
 pub(crate) fn deliver(records: &[u8], lost: u64, capacity: u64, sink: &Sink) -> io::Result<()> {
     let (mut text, mut first_problem) = (Vec::new(), None);
     for record in runtime::records(records) {
-        let problem = format::format(record.format, &record.arguments, &mut text).err();
-        first_problem = first_problem.or(problem);
+        if record.syntax == Syntax::Rust {
+            let values = record.arguments.iter().map_while(|argument| match argument {
+                Argument::Text(bytes) => Some(*bytes),
+                _ => None,
+            });
+            text.extend(rust::format(record.format, values).bytes());
+        } else {
+            let problem = format::format(record.format, &record.arguments, &mut text).err();
+            first_problem = first_problem.or(problem);
+        }
         if text.len() >= if text.ends_with(b"\n") { BATCH_BYTES } else { MOST_BATCH_BYTES } {
             sink(Printed::Text(&text))?;
             text.clear();

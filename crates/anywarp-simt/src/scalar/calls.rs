@@ -38,9 +38,21 @@ fn extend<'c>(module: &Module<'c>, old: Value<'c>) -> Value<'c> {
         .into_iter()
         .zip(new.parameters())
         .for_each(|(a, b)| a.replace_all_uses_with(b));
+    if let Some(mark) = old.attribute(AttributePlace::Function, ir::CHECK) {
+        new.add_attribute(AttributePlace::Function, mark);
+        // Inlined, it would hold registers in the code around it.
+        new.add_attribute(AttributePlace::Function, context.attribute("noinline", 0));
+    }
     for call in ir::calls_of(old) {
         let builder = Builder::before(context, call);
         let mut arguments = call.arguments();
+        if ir::is_check(call) {
+            // They are computed only when it fails.
+            arguments.extend(types[arguments.len()..].iter().map(|ty| ty.poison()));
+            builder.call(new, &arguments);
+            call.erase();
+            continue;
+        }
         arguments.push(Builtin::CallContext.call(module, &builder, context.pointer(0), &[]));
         arguments.push(Builtin::LinearThreadId.call(module, &builder, context.int(32), &[]));
         let new_call = builder.call(new, &arguments);

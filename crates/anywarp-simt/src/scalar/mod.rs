@@ -1,6 +1,7 @@
 //! The passes that run while a kernel is still written for one thread.
 
 pub mod calls;
+pub mod checks;
 pub mod loop_barriers;
 pub mod memory_intrinsics;
 pub mod neighbours;

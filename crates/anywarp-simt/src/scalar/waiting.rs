@@ -54,7 +54,10 @@ fn waits_on<'c>(cfg: &Cfg<'c>, header: BlockId) -> Option<WaitingLoop<'c>> {
     let mut tainted = FxHashSet::from_iter(reverse_post_order(sources.clone(), users));
     let is_branch = |i: &Value<'c>| matches!(i.opcode(), Some(Opcode::LLVMBr | Opcode::LLVMSwitch));
     let is_opaque_call = |i: Value<'c>| {
-        i.is(Opcode::LLVMCall) && Builtin::called_by(i).is_none() && !intrinsic::is_lanewise(i)
+        i.is(Opcode::LLVMCall)
+            && Builtin::called_by(i).is_none()
+            && !intrinsic::is_lanewise(i)
+            && !ir::is_check(i)
     };
     let writes_it = |&i: &Value<'c>| match i.opcode() {
         Some(Opcode::LLVMStore) => true,

@@ -27,7 +27,7 @@ pub fn suits(plan: &Plan<'_>) -> bool {
     // With these, the order of blocks could be seen, or they would need memory of their own.
     let is_independent = |it: Value<'_>| match (it.opcode(), Builtin::called_by(it)) {
         (_, Some(Builtin::StaticShared | Builtin::DynamicShared | Builtin::Fault)) => false,
-        (Some(Opcode::LLVMCall), None) => intrinsic::is_lanewise(it),
+        (Some(Opcode::LLVMCall), None) => intrinsic::is_lanewise(it) || ir::is_check(it),
         (Some(Opcode::LLVMLoad | Opcode::LLVMStore), _) => ir::is_plain_access(it),
         _ => ir::accessed(it).is_none(),
     };

@@ -54,7 +54,7 @@ impl<'c> Widener<'_, 'c> {
         Wide::default()
     }
 
-    fn first_thread(&self) -> Value<'c> {
+    pub fn first_thread(&self) -> Value<'c> {
         self.code.mul(self.warp.index, self.code.i32(LANES))
     }
 

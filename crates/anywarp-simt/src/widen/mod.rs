@@ -8,6 +8,7 @@ mod address;
 mod arithmetic;
 mod atomics;
 mod builtins;
+mod checks;
 mod collectives;
 mod contiguous;
 mod control;
@@ -133,6 +134,10 @@ impl<'c> Widener<'_, 'c> {
             }
             Some(Opcode::LLVMFence) => Wide::uniform(self.copy_uniform(instruction)),
             _ if intrinsic::name_of(instruction).is_some_and(|it| intrinsic::is_hint(&it)) => {
+                Wide::default()
+            }
+            _ if crate::ir::is_check(instruction) => {
+                self.check(instruction, mask);
                 Wide::default()
             }
             _ if instruction.ty().is_void() => self.copy_per_lane(instruction, mask),

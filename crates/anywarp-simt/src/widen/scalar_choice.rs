@@ -142,7 +142,7 @@ impl<'c> Widener<'_, 'c> {
 fn is_private_work(instruction: Value<'_>) -> bool {
     use Opcode::*;
     match instruction.opcode() {
-        Some(LLVMCall) => intrinsic::is_lanewise(instruction),
+        Some(LLVMCall) => intrinsic::is_lanewise(instruction) || ir::is_check(instruction),
         Some(LLVMLoad | LLVMStore) => ir::is_plain_access(instruction),
         opcode => !matches!(opcode, Some(LLVMAtomicRMW | LLVMAtomicCmpXchg | LLVMFence)),
     }

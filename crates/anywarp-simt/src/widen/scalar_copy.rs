@@ -60,6 +60,8 @@ impl<'c> Widener<'_, 'c> {
                 all_blocks().map(|block| (block, code.new_block())).collect();
             copies.extend(blocks.iter().map(|(old, new)| (old.as_value(), new.as_value())));
             code.jump(blocks[&cfg.blocks[header]]);
+            // A check cuts its block in two.
+            let mut ends = FxHashMap::default();
             for block in all_blocks() {
                 code.move_to_end(blocks[&block]);
                 for instruction in
@@ -72,15 +74,23 @@ impl<'c> Widener<'_, 'c> {
                                 .operands()
                                 .into_iter()
                                 .map(|o| *copies.get(&o).unwrap_or(&o));
-                            self.copy_with(instruction, &Vec::from_iter(operands))
+                            let operands = Vec::from_iter(operands);
+                            if let (true, [arguments @ .., _]) =
+                                (ir::is_check(instruction), &operands[..])
+                            {
+                                self.check_in_lane(instruction, arguments, lane);
+                                continue;
+                            }
+                            self.copy_with(instruction, &operands)
                         }
                     };
                     copies.insert(instruction, copy);
                 }
+                ends.insert(block, code.block());
             }
             for phi in all_blocks().flat_map(Block::phis) {
                 for (value, from) in from_inside(&phi) {
-                    copies[&phi].add_incoming(*copies.get(&value).unwrap_or(&value), blocks[&from]);
+                    copies[&phi].add_incoming(*copies.get(&value).unwrap_or(&value), ends[&from]);
                 }
             }
             for (phi, (value, from)) in first_phis.iter().zip(starts) {

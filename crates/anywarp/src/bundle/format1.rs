@@ -119,7 +119,8 @@ objects! {
 
 words! {
     Language = core::Language {
-        Cuda: "cuda", Hip: "hip", OpenCl: "opencl", LlvmIr: "llvm-ir", C: "c", Cpp: "c++"
+        Cuda: "cuda", Hip: "hip", OpenCl: "opencl", LlvmIr: "llvm-ir", C: "c", Cpp: "c++",
+        Rust: "rust"
     } or _;
     Domain = core::Domain { Device: "device", Host: "host" };
     Access = core::Access { Hidden: "hidden", ReadOnly: "read-only", ReadWrite: "read-write" };
@@ -165,7 +166,8 @@ pub enum Type {
     Local { pointee_align: u64 },
     Vector { element: Scalar, count: u32, size: u64 },
     Array { element: Box<Type>, count: u64 },
-    Struct { fields: Option<Vec<Field>>, size: u64 },
+    Struct { name: Option<String>, fields: Option<Vec<Field>>, size: u64 },
+    Length { of: u32, element: Box<Type> },
 }
 
 impl Stores<core::Type> for Type {
@@ -183,8 +185,12 @@ impl Stores<core::Type> for Type {
             Ours::Array { ref element, count } => {
                 Self::Array { element: Self::store(element, data)?.into(), count }
             }
-            Ours::Struct { ref fields, size } => {
-                Self::Struct { fields: Stores::store(fields, data)?, size }
+            Ours::Struct { ref name, ref fields, size } => {
+                let name = Some(name.clone()).filter(|name| !name.is_empty());
+                Self::Struct { name, fields: Stores::store(fields, data)?, size }
+            }
+            Ours::Length { of, ref element } => {
+                Self::Length { of, element: Self::store(element, data)?.into() }
             }
             Ours::Opaque { .. } => return Err("the format has no opaque types".into()),
         })
@@ -204,7 +210,13 @@ impl Stores<core::Type> for Type {
             Self::Array { ref element, count } => {
                 Ours::Array { element: Self::load(element, data)?.into(), count }
             }
-            Self::Struct { ref fields, size } => Ours::Struct { fields: fields.load(data)?, size },
+            Self::Struct { ref name, ref fields, size } => {
+                let name = name.clone().unwrap_or_default();
+                Ours::Struct { name, fields: fields.load(data)?, size }
+            }
+            Self::Length { of, ref element } => {
+                Ours::Length { of, element: Self::load(element, data)?.into() }
+            }
         })
     }
 }

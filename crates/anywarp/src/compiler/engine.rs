@@ -7,7 +7,8 @@ use std::time::Instant;
 
 use anywarp_cache::{Built, Cache};
 use anywarp_core::protocol::{self, Request, Response};
-use anywarp_core::{Digest, Image, ImageJob, Library, UnitJob, VendorFile, VendorFiles};
+use anywarp_core::rust::Rustc;
+use anywarp_core::{Digest, Image, ImageJob, Language, Library, UnitJob, VendorFile, VendorFiles};
 use anywarp_runtime::Origin;
 use serde::Serialize;
 
@@ -25,6 +26,7 @@ pub(super) struct Engine {
     pub background: Lane,
     configured_path: Option<Setting>,
     installation: OnceLock<Installation>,
+    rustc: OnceLock<Rustc>,
 }
 
 pub(super) struct Lane {
@@ -47,6 +49,7 @@ impl Engine {
             background: lane(Some(NonZeroUsize::MIN), Priority::Low),
             configured_path: options.resolve_compiler(),
             installation: OnceLock::new(),
+            rustc: OnceLock::new(),
         })
     }
 
@@ -67,10 +70,45 @@ impl Engine {
     /// A front end never learns the working directory. What it finds there is in the manifest, so
     /// processes in different directories can share an entry.
     pub fn parse_key(&self, purpose: &str, job: &mut UnitJob) -> Result<Digest> {
+        if job.language == Language::Rust {
+            // Where rustc is installed makes no difference either.
+            let version = self.rustc()?.version.clone();
+            job.options.rust.get_or_insert_default().rustc = Rustc { version, ..Rustc::default() };
+        }
         let directory = std::mem::take(&mut job.working_directory);
         let key = self.key(purpose, job);
         job.working_directory = directory;
         key
+    }
+
+    /// Adds what the compiler needs for a job that has its key, and no key holds.
+    pub fn with_tools(&self, mut job: UnitJob) -> Result<UnitJob> {
+        let Some(inputs) = &mut job.options.rust else { return Ok(job) };
+        inputs.rustc = self.rustc()?.clone();
+        if inputs.crates.is_empty() {
+            let request = Request::RustToolkit(inputs.rustc.clone());
+            let key = self.key("rust toolkit", &inputs.rustc.version)?;
+            let toolkit =
+                self.cache.runtime(key, || self.compile_library(&request, &self.foreground));
+            inputs.toolkit = Some(Arc::unwrap_or_clone(toolkit?));
+        }
+        Ok(job)
+    }
+
+    fn rustc(&self) -> Result<&Rustc> {
+        if let Some(rustc) = self.rustc.get() {
+            return Ok(rustc);
+        }
+        self.origin.check().map_err(Error::from_runtime)?;
+        let found = crate::rustc::find(&self.cache)?;
+        Ok(self.rustc.get_or_init(|| found))
+    }
+
+    fn compile_library(&self, request: &Request, lane: &Lane) -> Result<Built<Library>> {
+        match self.compile(request, lane)? {
+            Built { value: Response::Library(value, _), keep } => Ok(Built { value, keep }),
+            _ => Err(wrong_answer()),
+        }
     }
 
     /// Fills in the job's vendor files, which count by their contents, wherever they are installed.
@@ -95,10 +133,7 @@ impl Engine {
             return Ok(job);
         }
         let request = Request::Runtime(job.target);
-        let build = || match self.compile(&request, lane)? {
-            Built { value: Response::Library(value, _), keep } => Ok(Built { value, keep }),
-            _ => Err(wrong_answer()),
-        };
+        let build = || self.compile_library(&request, lane);
         let key = self.key("runtime", &job.target)?;
         let runtime = match std::ptr::eq(lane, &self.background) {
             true => self.cache.background_runtime(key, build)?,
@@ -136,6 +171,7 @@ fn describe(request: &Request) -> String {
         }
         Request::Library(job) => job.path.display().to_string(),
         Request::Runtime(target) => format!("the device runtime library for {target}"),
+        Request::RustToolkit(_) => "anywarp-device".into(),
         Request::Reflect { request, .. } => describe(request),
     }
 }

@@ -79,7 +79,7 @@ impl Actual<'_> {
     }
 
     pub(super) fn is_foldable(&self, piece: &Piece) -> bool {
-        self.arguments[piece.parameter].buffer().is_none()
+        self.arguments.get(piece.parameter).is_none_or(|argument| argument.buffer().is_none())
     }
 
     fn is_aligned(&self, index: usize) -> bool {

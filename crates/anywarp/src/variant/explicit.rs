@@ -209,7 +209,10 @@ impl Wanted<'_> {
 
     fn facts(&self) -> Facts {
         let launch = self.launch;
-        let pieces = self.parameters.iter().flat_map(|&at| Piece::all_of(launch.signature(), at));
+        // A slice's length goes with its contents.
+        let lengths = self.parameters.iter().filter_map(|&at| launch.signature().length_of(at));
+        let folded = self.parameters.iter().copied().chain(lengths.map(|(at, _)| at));
+        let pieces = folded.flat_map(|at| Piece::all_of(launch.signature(), at));
         let array = |(index, bytes): (usize, &[u8])| KnownBytes {
             parameter: index as u32,
             offset: 0,

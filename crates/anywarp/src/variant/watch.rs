@@ -83,7 +83,8 @@ impl Window {
 
 impl Watch {
     pub fn new(launch: &Actual<'_>) -> Self {
-        let used = (0..launch.arguments.len()).filter(|&index| launch.usage(index).is_used);
+        let parameters = 0..launch.signature().parameters.len();
+        let used = parameters.filter(|&index| launch.usage(index).is_used);
         let pieces = used.flat_map(|index| Piece::all_of(launch.signature(), index));
         Self {
             pieces: pieces.map(Changing::new).collect(),

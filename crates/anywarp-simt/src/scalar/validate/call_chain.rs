@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::iter::successors;
 
-use anywarp_core::portable::HEADER_DIRECTORY;
+use anywarp_core::portable::is_library_file;
 use anywarp_core::{Diagnostic, Location};
 use anywarp_llvm::{SourceLine, Value};
 use rustc_hash::FxHashMap;
@@ -33,7 +33,7 @@ impl<'c> CallChains<'c> {
         let caller = |at: &Value<'c>| self.0.get(&at.block().function()).copied();
         let mut frames: Vec<_> =
             successors(Some(instruction), caller).flat_map(Value::frames).collect();
-        frames.retain(|frame| !frame.line.file.starts_with(HEADER_DIRECTORY));
+        frames.retain(|frame| !is_library_file(&frame.line.file));
         // clang gives an OpenCL kernel a twin of the same name that holds its body.
         frames.dedup_by(|outer, inner| outer.function == inner.function);
         let place = |SourceLine { file, line, column }: SourceLine| Location { file, line, column };

@@ -1,0 +1,71 @@
+"""Runs the Rust twins beside their CUDA kernels, and compares launch and compile times."""
+
+import argparse
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from statistics import geometric_mean, median
+
+import cases
+from compare import line, positive
+from runners import Anywarp
+from spellings import KERNELS, measure
+
+TWINS = KERNELS.parents[1] / "crates/anywarp-cli/tests/kernels"
+
+
+def compile_ms(anywarp: str, sources: dict[str, Path], rounds: int) -> dict[str, float]:
+    """A whole process that compiles an edited file for this CPU, after a first use."""
+    times: dict[str, list[float]] = {language: [] for language in sources}
+    with tempfile.TemporaryDirectory() as directory:
+        for edit in range(rounds + 1):
+            for language, source in sources.items():
+                edited = Path(directory, source.name)
+                # A new first line moves every location, so no later step can hit the cache.
+                edited.write_text("\n" * edit + source.read_text())
+                command = [anywarp, "compile", str(edited), "--target=cpu", "-o", f"{edited}.awb"]
+                started = time.perf_counter()
+                subprocess.run(["env", f"ANYWARP_CACHE_DIR={directory}", *command], check=True)
+                times[language].append(1000 * (time.perf_counter() - started))
+    return {language: median(all_ms[1:]) for language, all_ms in times.items()}
+
+
+def main() -> int:
+    makers = {make.__name__: make for make in cases.CASES + cases.CUDA_ONLY_CASES}
+    names = [name for name in makers if (TWINS / f"twin_{name}.rs").exists()]
+    parser = argparse.ArgumentParser(description=__doc__)
+    add = parser.add_argument
+    add("--anywarp", required=True, metavar="PATH", help="the command to measure")
+    add("--only", nargs="+", action="extend", choices=names, metavar="NAME", help="these cases")
+    add("--rounds", type=positive, default=12, metavar="R", help="turns per spelling (%(default)s)")
+    add("--repeat", type=positive, default=5, metavar="N", help="launches per turn (%(default)s)")
+    options = parser.parse_args()
+
+    print(line("ms", ["CUDA launch", "Rust launch", "ratio", "CUDA compile", "Rust compile"], "ratio"))
+    ratios: dict[str, float] = {}
+    failed = 0
+    with tempfile.TemporaryDirectory() as cache:
+        anywarp = Anywarp(options.anywarp, Path(cache))
+        for name in options.only or names:
+            sources = {"CUDA": KERNELS / f"{name}.cu", "Rust": TWINS / f"twin_{name}.rs"}
+            results = measure(anywarp, makers[name], sources, options.rounds, options.repeat)
+            cuda, rust = (result.ms for result in results.values())
+            if not cuda or not rust:
+                failed += 1
+                print(f"{name}: {[result.error for result in results.values()]}", file=sys.stderr)
+                continue
+            ratios[name] = rust / cuda
+            compiles = compile_ms(options.anywarp, sources, 5)
+            cells = [f"{value:.2f}" for value in (cuda, rust, ratios[name], *compiles.values())]
+            print(line(name, cells, f"{compiles['Rust'] / compiles['CUDA']:.2f}"), flush=True)
+
+    geomean = geometric_mean(ratios.values()) if ratios else 0.0
+    worst = max(ratios, key=ratios.__getitem__, default="-")
+    print(f"geomean {geomean:.3f} worst {worst} {ratios.get(worst, 0.0):.3f} failed {failed}")
+    return 1 if failed else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
