@@ -3,8 +3,8 @@
 use std::iter::successors;
 use std::ptr::null_mut;
 
-use crate::Value;
 use crate::text::copy_text;
+use crate::{Module, Value};
 
 /// Positions among a node's operands, from LLVM's `DebugInfoMetadata.h`.
 const SCOPE: usize = 1;
@@ -114,5 +114,26 @@ impl DebugType<'_> {
     pub fn members(self) -> Vec<Self> {
         let list = operand(self.0, ELEMENTS).map(operands).unwrap_or_default();
         list.into_iter().flatten().map(Self).collect()
+    }
+}
+
+impl Module<'_> {
+    /// Takes the directory and the checksum out of the files that hold functions and compile units.
+    pub fn blank_file_origins(&self) {
+        const DIRECTORY_AND_CHECKSUM: [(u32, &str); 2] =
+            [(1, ""), (2, "00000000000000000000000000000000")];
+        let blank = |file: Option<Value<'_>>| {
+            // A file that becomes equal to another turns distinct, so its handle stays good.
+            for (index, text) in DIRECTORY_AND_CHECKSUM {
+                let file = file.filter(|&it| operand(it, index as usize).is_some());
+                let text = llvm!(LLVMValueAsMetadata(self.context.annotation_text(text).0));
+                file.inspect(|file| llvm!(LLVMReplaceMDNodeOperandWith(file.0, index, text)));
+            }
+        };
+        for function in self.functions() {
+            blank(function.attached_operands("dbg").first().copied().flatten());
+        }
+        let lists = self.metadata_lists().into_iter().filter(|(name, _)| name == "llvm.dbg.cu");
+        lists.flat_map(|(_, units)| units).for_each(|unit| blank(operand(unit, 0)));
     }
 }

@@ -142,6 +142,9 @@ impl<'c> Widener<'_, 'c> {
             let leaves = self.rearrange(instruction, operands);
             return leaves.map_or_else(|| self.copy_per_lane(instruction, mask), Wide::from_leaves);
         }
+        if let Some(converted) = self.convert_wide(instruction, mask) {
+            return Wide::varying(converted);
+        }
         let stays_scalar = |index: usize, operand: Value<'c>| match instruction.opcode() {
             Some(LLVMGetElementPtr) => self.shape(operand).is_uniform(),
             Some(LLVMSelect) => index == 0 && self.shape(operand).is_uniform(),
@@ -183,7 +186,7 @@ impl<'c> Widener<'_, 'c> {
     }
 
     /// A saturating conversion to an integer, which LLVM would otherwise do a lane at a time.
-    fn saturate(&self, value: Value<'c>, to: Type<'c>, signed: bool) -> Option<Value<'c>> {
+    pub fn saturate(&self, value: Value<'c>, to: Type<'c>, signed: bool) -> Option<Value<'c>> {
         let code = self.code;
         let bits = to.int_bits().filter(|&bits| bits <= 64)?;
         let value = match ir::lane_bytes(value.ty().scalar())? {

@@ -12,6 +12,7 @@ mod checks;
 mod collectives;
 mod contiguous;
 mod control;
+mod conversions;
 mod divide;
 mod fields;
 mod fieldwise;

@@ -1,9 +1,10 @@
 //! The last resort: a scalar loop over the active lanes, in ascending order.
 
-use anywarp_llvm::{Opcode, Type, Value};
+use anywarp_llvm::{IntTest, Opcode, Type, Value};
 
 use super::values::{Wide, put_together, take_apart};
 use super::{Mask, Widener};
+use crate::analysis::shape::Pattern;
 use crate::code::{Code, Variable};
 use crate::remarks::Slowness;
 use crate::{LANES, ir};
@@ -103,10 +104,18 @@ impl<'a, 'c> Widener<'a, 'c> {
             let scalar = self.scalar(value);
             return Box::new(move |_| scalar);
         }
-        if let Some(pattern) = self.shape(value).certain_pattern().filter(|p| p.piece == LANES) {
-            let base = self.in_lane(value, 0);
-            let ty = if base.ty().is_pointer() { code.int(64) } else { base.ty() };
+        let is_cheap = |pattern: &Pattern| pattern.piece == LANES || code.is_cold();
+        if let Some(pattern) = self.shape(value).certain_pattern().filter(is_cheap) {
+            let bases =
+                Vec::from_iter(pattern.first_lanes().map(|it| (it, self.in_lane(value, it))));
+            let ty = if value.ty().is_pointer() { code.int(64) } else { value.ty() };
             return Box::new(move |lane| {
+                let (base, lane) =
+                    bases[1..].iter().fold((bases[0].1, lane), |earlier, &(first, base)| {
+                        let is_reached = code.icmp(IntTest::LLVMIntUGE, lane, code.i32(first));
+                        let position = code.and(lane, code.i32(pattern.piece - 1));
+                        (code.select(is_reached, base, earlier.0), position)
+                    });
                 let offset = code.mul(code.resize(lane, ty), ty.constant(pattern.stride));
                 if ty == base.ty() { code.add(base, offset) } else { code.add_bytes(base, offset) }
             });

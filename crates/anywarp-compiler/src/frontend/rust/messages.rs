@@ -4,7 +4,6 @@
 //! a print or a panic is given `Arguments` that were built in plain sight, its call becomes one that
 //! passes the format and the values' bytes. Any other call stays, and formats on the device.
 
-use anywarp_core::CompileError;
 use anywarp_llvm::{AttributePlace, Builder, Module, Opcode, Value};
 use anywarp_simt::portable::calls_of;
 
@@ -69,14 +68,13 @@ impl Sinks {
     }
 
     /// The functions that build `Arguments` must be inlined, and the callers in SSA form.
-    pub fn defer_to_host(self, module: &Module<'_>) -> Result<(), CompileError> {
+    pub fn defer_to_host(self, module: &Module<'_>) {
         if let Some(print) = module.function(&self.print) {
             calls_of(print).into_iter().for_each(|call| _ = defer_print(module, call));
             print.remove_attribute(AttributePlace::Function, "noinline");
         }
         let panics = self.panics.iter().filter_map(|name| module.function(name));
         panics.flat_map(calls_of).for_each(|call| _ = defer_panic(module, call));
-        Ok(())
     }
 }
 
@@ -108,6 +106,7 @@ fn defer_panic<'c>(module: &Module<'c>, call: Value<'c>) -> Option<()> {
 impl Message {
     fn of<'c>(module: &Module<'c>, call: Value<'c>) -> Option<Self> {
         let [template, arguments, ..] = call.arguments()[..] else { return None };
+        let (template, arguments) = (unpacked(template), unpacked(arguments));
         if is_odd_number(arguments) {
             let (format, items) = (b"{str: =}".into(), vec![Item::Whole]);
             return Some(Self { format, items, has_gaps: false });
@@ -208,6 +207,21 @@ impl Message {
     }
 }
 
+/// Looks through the packing of a pair with a constant in it, which LLVM's simplifier leaves.
+fn unpacked(value: Value<'_>) -> Value<'_> {
+    if !value.is(Opcode::LLVMExtractValue) {
+        return value;
+    }
+    let (indices, mut pair) = (value.member_indices(), value.operand(0));
+    while pair.is(Opcode::LLVMInsertValue) {
+        if pair.member_indices() == indices {
+            return pair.operand(1);
+        }
+        pair = pair.operand(0);
+    }
+    pair.is_constant().then(|| pair.constant_member(indices[0])).flatten().unwrap_or(value)
+}
+
 /// In place of an array's address, that is twice the length of a string, plus one.
 fn is_odd_number(pointer: Value<'_>) -> bool {
     let is_odd = |value: Value<'_>| value.as_u64().is_some_and(|it| it % 2 == 1);
@@ -233,6 +247,12 @@ fn stored_before<'c>(
         }
         Some(sum)
     };
+    // A width's padding is copied as bytes.
+    let copies_elsewhere = |call: Value<'c>| {
+        (call.callee()?.intrinsic_name()? == "llvm.memcpy").then_some(())?;
+        let start = offset_of(call.operand(0))?;
+        Some(offset + 8 <= start || start + call.operand(2).as_i64()? <= offset)
+    };
     let (mut block, mut instructions) = (call.block(), call.block().instructions());
     instructions.truncate(instructions.iter().position(|&it| it == call)?);
     // Unreachable blocks are gone, so a chain of only predecessors ends.
@@ -244,6 +264,7 @@ fn stored_before<'c>(
                 }
             } else if instruction.is(Opcode::LLVMCall)
                 && instruction.arguments().into_iter().any(|it| offset_of(it).is_some())
+                && !copies_elsewhere(instruction).unwrap_or(false)
             {
                 return None;
             }

@@ -51,6 +51,8 @@ pub(super) fn parse<'c>(
         inputs.crates.iter().try_for_each(|rlib| crates::link_rlib(&module, &rlib.0))?;
         let (kernels, variables) = (entries::build(&module)?, describe::variables(&module));
         run_passes(&module, "strip-nonlinetable-debuginfo")?;
+        // With them, an edit to a comment would change the unit, and so miss the cache of images.
+        module.blank_file_origins();
         make_portable(&module, job, &inputs.rustc)?;
         Ok((kernels, variables))
     };
@@ -83,11 +85,12 @@ fn make_portable(
     let sinks = messages::Sinks::hold(module);
     hide(module, is_mangled)?;
     run_passes(module, FLATTEN)?;
-    sinks.defer_to_host(module)?;
+    sinks.defer_to_host(module);
     hide(module, |symbol| symbol.name().starts_with(HOOK))?;
     // A formatter's address must go with the array that held it, or the function would stay.
     run_passes(module, FLATTEN)?;
     panics::trap_at_callers(module, &precompiled);
+    run_passes(module, "globaldce")?;
     if job.options.fast_math && !job.options.switches.contains(&Switch::NoFastMath) {
         let instructions = module.functions().into_iter().flat_map(Value::instructions);
         instructions.for_each(Value::allow_approximation);

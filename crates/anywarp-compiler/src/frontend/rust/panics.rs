@@ -1,7 +1,7 @@
 //! Keeps the cost of a check that may panic to one call and a trap.
 
 use anywarp_llvm::{AttributePlace, Builder, Module, Opcode, Value};
-use anywarp_simt::portable::calls_of;
+use anywarp_simt::portable::{callees, calls_of, reverse_post_order};
 
 use super::call_per_thread;
 
@@ -25,6 +25,20 @@ pub(super) fn trap_at_callers(module: &Module<'_>, precompiled: &[String]) {
         }
         function.remove_attribute(AttributePlace::Function, "noreturn");
         call_per_thread(module, function);
+    }
+    // A panic while describing the same panic needs no message, and would count as recursion.
+    let onward =
+        |function| Vec::from_iter(callees(function).into_iter().filter(|it| panics.contains(it)));
+    for &caller in panics.iter().rev() {
+        for callee in onward(caller) {
+            let is_entered = calls_of(callee).iter().any(|it| it.block().function() != caller);
+            if (is_entered || callee == caller)
+                && reverse_post_order([callee], onward).contains(&caller)
+            {
+                let calls = calls_of(callee).into_iter();
+                calls.filter(|call| call.block().function() == caller).for_each(Value::erase);
+            }
+        }
     }
     for call in calls_of(trap).into_iter().filter(|it| panics.contains(&it.block().function())) {
         if let Some(end) = call.next_instruction().filter(|it| it.is(Opcode::LLVMUnreachable)) {

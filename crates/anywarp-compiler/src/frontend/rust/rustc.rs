@@ -58,7 +58,10 @@ pub(super) fn compile_file(
     let is_there = || on_disk.is_file() && fs::read(&on_disk).is_ok_and(|it| it == job.source);
     let in_place = job.path.to_str().filter(|_| is_there()).map(|path| {
         let guard = if path.starts_with(['-', '@']) { "./" } else { "" };
-        compile(Path::new(working_directory), &[format!("{guard}{path}")])
+        // rustc would cut the working directory off an absolute path's line tables.
+        let directory =
+            if path.starts_with('/') { scratch.path() } else { working_directory.as_ref() };
+        compile(directory, &[format!("{guard}{path}")])
     });
     let (warnings, is_in_place) = match in_place.filter(|_| is_there()) {
         Some(outcome) => (outcome?, true),
