@@ -10,6 +10,8 @@ export ANYWARP_PEERS
 CARGO := env cargo
 ANYWARP := $(CARGO_TARGET_DIR)/release/anywarp
 PEER_PYTHON := $(ANYWARP_PEERS)/python/bin/python
+# No crate holds these.
+RUST_KERNELS := $(wildcard examples/*.rs crates/anywarp-cli/tests/kernels/*.rs)
 
 .PHONY: release demo test lint corpora piglit random-kernels bench kit sass variants compile-time setup
 .NOTPARALLEL:
@@ -31,6 +33,13 @@ lint:
 	@.ci/setup --lint
 	$(CARGO) fmt --all --check
 	$(CARGO) clippy --locked --workspace --all-targets -- -D warnings
+	$(CARGO) build --locked -p anywarp-device
+	env rustfmt --check --edition 2024 $(RUST_KERNELS) crates/anywarp-build/tests/project/*.rs
+	for kernel in $(RUST_KERNELS); do \
+		clippy-driver $$kernel --edition 2024 --crate-type lib --emit metadata -D warnings \
+			--out-dir target/lint -L "$(CARGO_TARGET_DIR)/debug/deps" \
+			--extern anywarp_device="$(CARGO_TARGET_DIR)/debug/libanywarp_device.rlib" || exit; \
+	done
 	target/lint/bin/ruff check
 	target/lint/bin/ruff format --check
 	target/lint/bin/mypy
@@ -54,6 +63,7 @@ bench: release
 		"$(PEER_PYTHON)" bench/compare.py --anywarp "$(ANYWARP)" --cases $$cases || exit; \
 	done
 	"$(PEER_PYTHON)" bench/spellings.py --anywarp "$(ANYWARP)"
+	"$(PEER_PYTHON)" bench/rust_twins.py --anywarp "$(ANYWARP)"
 	"$(PEER_PYTHON)" bench/scaling.py --anywarp "$(ANYWARP)"
 	"$(PEER_PYTHON)" bench/specialisation.py --anywarp "$(ANYWARP)"
 	"$(PEER_PYTHON)" bench/latency.py --anywarp "$(ANYWARP)"

@@ -43,7 +43,9 @@ def main() -> int:
     add("--repeat", type=positive, default=5, metavar="N", help="launches per turn (%(default)s)")
     options = parser.parse_args()
 
-    print(line("ms", ["CUDA launch", "Rust launch", "ratio", "CUDA compile", "Rust compile"], "ratio"))
+    print(
+        line("ms", ["CUDA launch", "Rust launch", "ratio", "CUDA compile", "Rust compile"], "ratio")
+    )
     ratios: dict[str, float] = {}
     failed = 0
     with tempfile.TemporaryDirectory() as cache:

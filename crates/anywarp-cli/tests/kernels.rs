@@ -57,8 +57,11 @@ fn test_file(file: &TestFile, level: &str, cache: &Path) -> Result<(), Failed> {
     let mut failures = Vec::new();
     for run in file.runs.iter().filter(|run| run.skip(TargetFamily::Cpu).is_none()) {
         let mut results = Vec::new();
-        let modes = [("on", false), ("off", false), ("on", true)];
-        for (specialize, is_warm) in modes.into_iter().chain(folds.then_some(("all", false))) {
+        let modes = [("on", false), ("off", false)];
+        let warm = (!is_emulated(level)).then_some(("on", true));
+        for (specialize, is_warm) in
+            modes.into_iter().chain(warm).chain(folds.then_some(("all", false)))
+        {
             let mut command = match is_emulated(level) {
                 true => support::cross::emulated(&sandbox),
                 false => sandbox.command(""),

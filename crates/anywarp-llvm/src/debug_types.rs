@@ -1,7 +1,7 @@
 //! Source types, as full debug information describes them.
 
 use std::iter::successors;
-use std::ptr::null_mut;
+use std::ptr::{null, null_mut};
 
 use crate::text::copy_text;
 use crate::{Module, Value};
@@ -118,22 +118,27 @@ impl DebugType<'_> {
 }
 
 impl Module<'_> {
-    /// Takes the directory and the checksum out of the files that hold functions and compile units.
-    pub fn blank_file_origins(&self) {
-        const DIRECTORY_AND_CHECKSUM: [(u32, &str); 2] =
-            [(1, ""), (2, "00000000000000000000000000000000")];
-        let blank = |file: Option<Value<'_>>| {
-            // A file that becomes equal to another turns distinct, so its handle stays good.
-            for (index, text) in DIRECTORY_AND_CHECKSUM {
-                let file = file.filter(|&it| operand(it, index as usize).is_some());
-                let text = llvm!(LLVMValueAsMetadata(self.context.annotation_text(text).0));
-                file.inspect(|file| llvm!(LLVMReplaceMDNodeOperandWith(file.0, index, text)));
-            }
+    /// Gives the files of functions and compile units no directory and no checksum, and the name that
+    /// `rename` makes of their directory and name. The module must have only line tables, in which a
+    /// function's scope is its file.
+    pub fn rename_files(&self, rename: impl Fn(&str, &str) -> String) {
+        let builder = llvm!(debuginfo::LLVMCreateDIBuilder(self.raw));
+        let blank = |node: Value<'_>, places: &[u32]| {
+            let text = |index| operand(operand(node, 0)?, index)?.as_metadata_text();
+            let name = rename(&text(1).unwrap_or_default(), &text(0)?);
+            let (start, length) = (name.as_ptr().cast(), name.len());
+            let file = llvm!(debuginfo::LLVMDIBuilderCreateFile(builder, start, length, null(), 0));
+            places.iter().for_each(|&at| llvm!(LLVMReplaceMDNodeOperandWith(node.0, at, file)));
+            Some(())
         };
-        for function in self.functions() {
-            blank(function.attached_operands("dbg").first().copied().flatten());
+        let subprograms =
+            self.functions().into_iter().map(|it| llvm!(debuginfo::LLVMGetSubprogram(it.0)));
+        for subprogram in subprograms.filter(|it| !it.is_null()) {
+            let node = Value::wrap(llvm!(LLVMMetadataAsValue(self.context.raw, subprogram)));
+            blank(node, &[0, SCOPE as u32]);
         }
         let lists = self.metadata_lists().into_iter().filter(|(name, _)| name == "llvm.dbg.cu");
-        lists.flat_map(|(_, units)| units).for_each(|unit| blank(operand(unit, 0)));
+        lists.flat_map(|(_, units)| units).for_each(|unit| _ = blank(unit, &[0]));
+        llvm!(debuginfo::LLVMDisposeDIBuilder(builder));
     }
 }

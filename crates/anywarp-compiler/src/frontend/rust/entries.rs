@@ -23,7 +23,9 @@ pub(super) fn build(module: &Module<'_>) -> Result<Vec<KernelSource>, CompileErr
     for entry in module.functions() {
         let symbol = entry.name();
         let Some(declaration) = symbol.strip_prefix("anywarp.kernel.") else { continue };
-        let location = names::definition(entry);
+        // The entry is a macro's. Its last call is of the user's function.
+        let location = entry.instructions().into_iter().rev().find_map(Value::callee);
+        let location = location.and_then(names::definition);
         let invalid = |message| CompileError::invalid(location.clone(), message);
         let parts = declaration.strip_suffix(')').and_then(|it| it.split_once('('));
         let tuple = entry.debug_parameter(0).and_then(DebugType::base);

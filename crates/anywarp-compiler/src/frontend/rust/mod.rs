@@ -15,6 +15,8 @@ mod rustc;
 mod template;
 pub(crate) mod toolkit;
 
+use std::path::Path;
+
 use anywarp_core::portable::PER_THREAD_ATTRIBUTE;
 use anywarp_core::{CompileError, Location, Manifest, Switch, UnitJob};
 use anywarp_llvm::{AttributePlace, Context, Module, Value};
@@ -51,8 +53,12 @@ pub(super) fn parse<'c>(
         inputs.crates.iter().try_for_each(|rlib| crates::link_rlib(&module, &rlib.0))?;
         let (kernels, variables) = (entries::build(&module)?, describe::variables(&module));
         run_passes(&module, "strip-nonlinetable-debuginfo")?;
-        // With them, an edit to a comment would change the unit, and so miss the cache of images.
-        module.blank_file_origins();
+        // With checksums, an edit to a comment would change the unit and miss the cache of images.
+        module.rename_files(|directory, name| match inputs.crates.is_empty() {
+            true => name.into(),
+            // Every crate has a `src/lib.rs`.
+            false => Path::new(directory).join(name).display().to_string(),
+        });
         make_portable(&module, job, &inputs.rustc)?;
         Ok((kernels, variables))
     };
