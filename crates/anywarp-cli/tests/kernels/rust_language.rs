@@ -125,7 +125,7 @@ fn math(x: f32, mut out: Output<[f32; 10]>) {
         x.powi(-3),
         (-x).rem_euclid(4.0),
         x.clamp(-x, 2.0),
-        x.erf(),
+        Float::erf(x),
         f32::from((core::hint::black_box(x) * 200.0) as u8),
     ];
 }
