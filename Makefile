@@ -13,7 +13,7 @@ PEER_PYTHON := $(ANYWARP_PEERS)/python/bin/python
 # No crate holds these.
 RUST_KERNELS := $(wildcard examples/*.rs crates/anywarp-cli/tests/kernels/*.rs)
 
-.PHONY: release demo test lint corpora piglit random-kernels bench kit sass variants compile-time setup
+.PHONY: release demo test lint corpora piglit amd random-kernels bench kit sass variants compile-time setup
 .NOTPARALLEL:
 
 # Leaves anywarp and anywarp-compiler in target/release.
@@ -52,6 +52,12 @@ corpora: release piglit
 # All of piglit's OpenCL C programs; `make test` leaves out the generated ones.
 piglit: release
 	$(CARGO) test --locked --release -p anywarp-cli --test piglit -- --include-ignored --nocapture --test-threads 1
+
+# All kernel tests on the AMD processors for which `make test` runs a third.
+amd:
+	@.ci/setup --test
+	$(CARGO) build --locked --workspace
+	$(CARGO) test --locked --workspace --test amd -- --ignored
 
 random-kernels: release
 	$(CARGO) run --locked --release -p anywarp-reference --bin random-kernels -- --count 2000

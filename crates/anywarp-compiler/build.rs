@@ -26,9 +26,13 @@ fn main() -> Result<(), Box<dyn Error>> {
     }
     println!("cargo::rustc-env=CLANG_OPENCL_BASE_HEADER={}", opencl_base.display());
 
-    let mut build = cc::Build::new();
     let clang = directory("BINDIR")?.join("clang++");
     println!("cargo::rustc-env=CLANG_PROGRAM={}", clang.with_file_name("clang").display());
+    // clippy links nothing, and the shim takes a minute or two to compile.
+    if cfg!(clippy) {
+        return Ok(());
+    }
+    let mut build = cc::Build::new();
     if env::var_os("CXX").is_none() && clang.exists() {
         build.compiler(clang);
     }

@@ -52,13 +52,13 @@ fn is_emulated(level: &str) -> bool {
 fn test_file(file: &TestFile, level: &str, cache: &Path) -> Result<(), Failed> {
     support::compiler();
     let sandbox = Sandbox::new();
-    // Folding comes before all that depends on the level, so one level per architecture shows it.
+    // Folding and the cache do not depend on the level, so one level per architecture shows them.
     let folds = matches!(level, "x86-64-v3" | "aarch64") && !is_emulated(level);
     let mut failures = Vec::new();
     for run in file.runs.iter().filter(|run| run.skip(TargetFamily::Cpu).is_none()) {
         let mut results = Vec::new();
         let modes = [("on", false), ("off", false)];
-        let warm = (!is_emulated(level)).then_some(("on", true));
+        let warm = folds.then_some(("on", true));
         for (specialize, is_warm) in
             modes.into_iter().chain(warm).chain(folds.then_some(("all", false)))
         {

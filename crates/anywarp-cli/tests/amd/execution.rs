@@ -10,9 +10,15 @@ use crate::gpu::Gpu;
 use crate::sandbox;
 use crate::support::{Outcome, Sandbox};
 
-fn self_test(mut command: Command, folder: &str, family: TargetFamily) {
+/// `third` chooses every third file, from this one on.
+fn self_test(mut command: Command, folder: &str, family: TargetFamily, third: Option<usize>) {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests").join(folder);
-    let files = TestFile::read_all(&folder).unwrap();
+    let mut files = TestFile::read_all(&folder).unwrap();
+    if let Some(first) = third {
+        let names = Vec::from_iter(files.iter().skip(first).step_by(3).map(|it| it.name.clone()));
+        files.retain(|file| names.iter().any(|name| file.name.contains(name)));
+        command.args(names);
+    }
     let runs = files.iter().flat_map(|file| &file.runs);
     let wanted = runs.filter(|run| run.skip(family).is_none()).count();
     let output = command.arg("--tests").arg(folder).output().unwrap();
@@ -21,36 +27,40 @@ fn self_test(mut command: Command, folder: &str, family: TargetFamily) {
     assert!(output.status.success());
 }
 
-/// Each kind of image runs on some wave size, since all of them everywhere would take too long.
-fn pass_on(target: &str, specialisations: &[&str]) {
+fn pass_on(target: &str, specialisation: &str, third: Option<usize>) {
     let (gpu, sandbox) = (Gpu::new(target), Sandbox::new());
-    for specialisation in specialisations {
-        for folder in ["kernels", "amd/kernels"] {
-            let mut command = gpu.command(&sandbox, "selftest --device hip");
-            command.env("ANYWARP_SPECIALIZE", specialisation);
-            self_test(command, folder, TargetFamily::Amd);
-        }
+    for (folder, third) in [("kernels", third), ("amd/kernels", None)] {
+        let mut command = gpu.command(&sandbox, "selftest --device hip");
+        command.env("ANYWARP_SPECIALIZE", specialisation);
+        self_test(command, folder, TargetFamily::Amd, third);
     }
 }
 
+/// With the two whole passes below, each kind of image runs on some wave size.
+const OTHERS: [(&str, &str); 3] =
+    [("gfx942:sramecc+:xnack-", "off"), ("gfx1201", "off"), ("gfx90a:sramecc+:xnack-", "on")];
+
 #[test]
 fn kernel_tests_pass_on_gfx942() {
-    pass_on("gfx942:sramecc+:xnack-", &["on", "off"]);
+    pass_on("gfx942:sramecc+:xnack-", "on", None);
 }
 
 #[test]
 fn kernel_tests_pass_on_gfx1100() {
-    pass_on("gfx1100", &["all"]);
+    pass_on("gfx1100", "all", None);
 }
 
 #[test]
-fn kernel_tests_pass_on_gfx1201() {
-    pass_on("gfx1201", &["off"]);
+fn each_other_processor_and_image_passes_a_third_of_the_kernel_tests() {
+    for (first, (target, specialisation)) in OTHERS.into_iter().enumerate() {
+        pass_on(target, specialisation, Some(first));
+    }
 }
 
 #[test]
-fn kernel_tests_pass_on_gfx90a() {
-    pass_on("gfx90a:sramecc+:xnack-", &["on"]);
+#[ignore = "it takes minutes; `make amd` runs it"]
+fn each_other_processor_and_image_passes_all_of_them() {
+    OTHERS.into_iter().for_each(|(target, specialisation)| pass_on(target, specialisation, None));
 }
 
 #[test]
@@ -58,7 +68,7 @@ fn the_cpu_agrees_and_ignores_what_is_only_for_amd() {
     let sandbox = Sandbox::new();
     let mut command = sandbox.command("selftest --device cpu");
     command.env("ANYWARP_SPECIALIZE", "on");
-    self_test(command, "amd/kernels", TargetFamily::Cpu);
+    self_test(command, "amd/kernels", TargetFamily::Cpu, None);
 }
 
 #[test]

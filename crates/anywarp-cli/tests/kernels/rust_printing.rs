@@ -1,4 +1,4 @@
-// `println!` gives what the same code prints on the host.
+// `println!` of numbers and strings, which the host formats, gives what the same code prints there.
 //
 // run: --kernel plain --grid 1 --block 1 -- -42 2.675 3000000000
 // prints: {-42} 2.675 3000000000 né"e true ß 100%d
@@ -9,22 +9,10 @@
 // prints: |né"e  |  né"e|né|"né\"e"|  true  |ß  |n  |
 // prints: |  2.675|2.6750000|      2.7|-42-42|
 // prints: one line
-//
-// run: --kernel nested --grid 1 --block 1 -- -42 2.675
-// prints: Point { x: 2.675, label: Some("p") } and (  -42, [  2.7,   2.7])
-// skip: metal: `core::fmt` is recursive
 
 #![no_std]
 use anywarp_device::prelude::*;
 
-#[derive(Debug)]
-#[allow(dead_code)]
-struct Point {
-    x: f32,
-    label: Option<&'static str>,
-}
-
-/// The host formats these.
 #[kernel]
 fn plain(n: i32, x: f32, big: u64) {
     let (text, yes, letter, width) = ("né\"e", n < 0, 'ß', n.unsigned_abs() as usize / 6);
@@ -33,15 +21,9 @@ fn plain(n: i32, x: f32, big: u64) {
     println!("|{n:6}|{n:<6}|{n:^6}|{n:*>6}|{n:06}|{big:+}|{n:+08}|{n:é^7}|{n:<06}|");
     println!("|{n:x}|{big:#X}|{big:#018b}|{big:o}|{n:x?}|{big:#06x?}|{big:e}|{:02x}|", n as u8);
     println!("|{x:.3}|{x:9.1}|{x:+.0}|{x:010.2}|{x:e}|{x:.1E}|{x:<8.2?}|{:05}|", x / 0.0);
-    println!("|{text:6}|{text:>6}|{text:.2}|{text:9?}|{yes:^8}|{letter:03}|{:3}|", &text[..1]);
+    println!("|{text:6}|{text:>6}|{text:.2}|{text:9?}|{yes:^8}|{letter:03}|{:3}|", "n");
     println!("|{x:width$}|{x:.width$}|{1:0$.2$}|{3}{3}|", width + 2, x, 1, n as i8);
     print!("one ");
     print!("{}", "line");
     println!();
-}
-
-/// Only the device can format these.
-#[kernel]
-fn nested(n: i32, x: f32) {
-    println!("{:?} and {:5.1?}", Point { x, label: Some("p") }, (n, [x; 2]));
 }

@@ -7,7 +7,7 @@
 use anywarp_llvm::{AttributePlace, Builder, Module, Opcode, Value};
 use anywarp_simt::portable::calls_of;
 
-use super::template::{self, Piece};
+use super::template::{self, Piece, Placeholder};
 use super::{HOOK, mark, path_of};
 
 /// An element of the array of arguments: the value's address, and then its formatter. For a width
@@ -28,59 +28,72 @@ const TRAITS: [(&str, &str); 8] = [
     ("UpperExp", "E"),
 ];
 
-/// The names of the functions whose first two parameters are an `Arguments`.
+/// The names of the functions that are given a message.
 pub(super) struct Sinks {
     print: String,
     panics: Vec<String>,
+    /// Those of `assert_eq!` and `assert_ne!`, each with the types of its two values.
+    comparisons: Vec<(String, [String; 2])>,
 }
 
 #[derive(Default)]
-struct Message {
+struct Message<'c> {
     format: Vec<u8>,
-    items: Vec<Item>,
+    items: Vec<Item<'c>>,
     /// Whether a value is left out, since only the device can format it.
     has_gaps: bool,
 }
 
-enum Item {
-    /// The `Arguments` are this one string.
-    Whole,
-    Count {
-        argument: u16,
-    },
-    /// Behind so many references. A string has no fixed size.
-    Value {
-        argument: u16,
-        references: usize,
-        bytes: Option<u64>,
-    },
+enum Item<'c> {
+    /// An `Arguments` that is one string.
+    Whole([Value<'c>; 2]),
+    /// What lies at `offset` from `start`, behind so many references. A string has no fixed size.
+    Value { start: Value<'c>, offset: i64, references: usize, bytes: Option<u64> },
 }
 
 impl Sinks {
     /// Keeps their calls from being inlined.
     pub fn hold(module: &Module<'_>) -> Self {
-        let is_panic = |&function: &Value<'_>| PANICS.contains(&path_of(function).as_str());
-        let panics = module.functions().into_iter().filter(is_panic).map(Value::name).collect();
-        let sinks = Self { print: format!("{HOOK}print"), panics };
-        let all = sinks.panics.iter().chain([&sinks.print]).filter_map(|it| module.function(it));
-        all.for_each(|sink| mark(module, sink, "noinline"));
+        let (print, panics, comparisons) = (format!("{HOOK}print"), Vec::new(), Vec::new());
+        let mut sinks = Self { print, panics, comparisons };
+        for function in module.functions() {
+            let path = path_of(function);
+            let types = path.strip_prefix("core::panicking::assert_failed::<");
+            if let Some((left, right)) = types.and_then(|it| it.strip_suffix('>')?.split_once(", "))
+            {
+                sinks.comparisons.push((function.name(), [left.into(), right.into()]));
+            } else if PANICS.contains(&path.as_str()) {
+                sinks.panics.push(function.name());
+            } else if path != sinks.print {
+                continue;
+            }
+            mark(module, function, "noinline");
+        }
         sinks
     }
 
     /// The functions that build `Arguments` must be inlined, and the callers in SSA form.
     pub fn defer_to_host(self, module: &Module<'_>) {
+        let calls = |name: &str| module.function(name).map(calls_of).unwrap_or_default();
+        calls(&self.print).into_iter().for_each(|call| _ = defer_print(module, call));
         if let Some(print) = module.function(&self.print) {
-            calls_of(print).into_iter().for_each(|call| _ = defer_print(module, call));
             print.remove_attribute(AttributePlace::Function, "noinline");
         }
-        let panics = self.panics.iter().filter_map(|name| module.function(name));
-        panics.flat_map(calls_of).for_each(|call| _ = defer_panic(module, call));
+        for call in self.panics.iter().flat_map(|name| calls(name)) {
+            Message::first_argument(module, call).and_then(|it| defer_panic(module, call, &it));
+        }
+        for (name, types) in &self.comparisons {
+            for call in calls(name) {
+                Message::comparison(module, call, types)
+                    .and_then(|it| defer_panic(module, call, &it));
+            }
+        }
     }
 }
 
 fn defer_print<'c>(module: &Module<'c>, call: Value<'c>) -> Option<()> {
     let [_, _, ends_line] = call.arguments()[..] else { return None };
-    let mut message = Message::of(module, call).filter(|message| !message.has_gaps)?;
+    let mut message = Message::first_argument(module, call).filter(|it| !it.has_gaps)?;
     message.format.extend((ends_line.as_u64()? != 0).then_some(b'\n'));
     let (context, builder) = (module.context(), Builder::before(module.context(), call));
     let ty = context.void().function(&[context.pointer(0), context.int(32)]);
@@ -89,10 +102,9 @@ fn defer_print<'c>(module: &Module<'c>, call: Value<'c>) -> Option<()> {
     Some(())
 }
 
-fn defer_panic<'c>(module: &Module<'c>, call: Value<'c>) -> Option<()> {
-    let (message, location) = (Message::of(module, call)?, *call.arguments().last()?);
+fn defer_panic<'c>(module: &Module<'c>, call: Value<'c>, message: &Message<'c>) -> Option<()> {
     let name = if message.has_gaps { "panic_on_metal" } else { "record_panic" };
-    let record = module.function(&format!("{HOOK}{name}"))?;
+    let (record, location) = (module.function(&format!("{HOOK}{name}"))?, call.arguments().pop()?);
     let (context, builder) = (module.context(), Builder::before(module.context(), call));
     let [items, count] = message.list(module, call, 1);
     builder.call(record, &[items, count, location]);
@@ -103,31 +115,65 @@ fn defer_panic<'c>(module: &Module<'c>, call: Value<'c>) -> Option<()> {
     Some(())
 }
 
-impl Message {
-    fn of<'c>(module: &Module<'c>, call: Value<'c>) -> Option<Self> {
-        let [template, arguments, ..] = call.arguments()[..] else { return None };
-        let (template, arguments) = (unpacked(template), unpacked(arguments));
-        if is_odd_number(arguments) {
-            let (format, items) = (b"{str: =}".into(), vec![Item::Whole]);
-            return Some(Self { format, items, has_gaps: false });
+impl<'c> Message<'c> {
+    fn first_argument(module: &Module<'c>, call: Value<'c>) -> Option<Self> {
+        let mut message = Self::default();
+        message.add_arguments(module, call, *call.arguments().first_chunk()?)?;
+        Some(message)
+    }
+
+    /// In `core`'s words. The call is given the kind, both values and optional `Arguments`.
+    fn comparison(module: &Module<'c>, call: Value<'c>, types: &[String; 2]) -> Option<Self> {
+        let [kind, left, right, template, arguments, _] = call.arguments()[..] else { return None };
+        let (mut message, test) = (Self::default(), ["==", "!="].get(kind.as_u64()? as usize)?);
+        message.add_text(format!("assertion `left {test} right` failed").as_bytes());
+        let template = unpacked(template);
+        if !(template.is_constant() && template.is_zero()) {
+            message.add_text(b": ");
+            message.add_arguments(module, call, [template, arguments])?;
+        }
+        for ((label, start), ty) in
+            [("\n  left: ", left), ("\n right: ", right)].into_iter().zip(types)
+        {
+            message.add_text(label.as_bytes());
+            match primitive(ty) {
+                Some((ty, references, bytes)) => {
+                    message.format.extend(format!("{{{ty}: =?}}").bytes());
+                    message.items.push(Item::Value { start, offset: 0, references, bytes });
+                }
+                None => message.add_gap(),
+            }
+        }
+        Some(message)
+    }
+
+    fn add_arguments(
+        &mut self,
+        module: &Module<'c>,
+        call: Value<'c>,
+        pair: [Value<'c>; 2],
+    ) -> Option<()> {
+        let [template, array] = pair.map(unpacked);
+        if is_odd_number(array) {
+            self.format.extend(b"{str: =}");
+            self.items.push(Item::Whole([template, array]));
+            return Some(());
         }
         let template =
             template.is_global_variable().then(|| template.initialiser())??.raw_data()?;
-        let mut message = Self::default();
         for piece in template::parse(&template)? {
             match piece {
-                Piece::Text(text) => message.add_text(text),
+                Piece::Text(text) => self.add_text(text),
                 Piece::Value(placeholder) => {
                     let offset = i64::from(placeholder.argument) * ARGUMENT_BYTES + SECOND_HALF;
-                    let formatter = stored_before(module, call, arguments, offset).map(path_of);
-                    if formatter.and_then(|it| message.add_value(&placeholder, &it)).is_none() {
-                        message.add_text(b"..");
-                        message.has_gaps = true;
+                    let formatter = stored_before(module, call, array, offset).map(path_of);
+                    if formatter.and_then(|it| self.add_value(array, &placeholder, &it)).is_none() {
+                        self.add_gap();
                     }
                 }
             }
         }
-        Some(message)
+        Some(())
     }
 
     fn add_text(&mut self, text: &[u8]) {
@@ -136,51 +182,45 @@ impl Message {
         }
     }
 
+    fn add_gap(&mut self) {
+        self.add_text(b"..");
+        self.has_gaps = true;
+    }
+
     /// `formatter` is a path such as `<&u32 as core::fmt::Debug>::fmt`.
-    fn add_value(&mut self, placeholder: &template::Placeholder, formatter: &str) -> Option<()> {
+    fn add_value(
+        &mut self,
+        array: Value<'c>,
+        placeholder: &Placeholder,
+        formatter: &str,
+    ) -> Option<()> {
         let (ty, name) = formatter.strip_suffix(">::fmt")?.split_once(" as core::fmt::")?;
         let (_, suffix) = TRAITS.into_iter().find(|(known, _)| *known == name)?;
-        let references = ty.strip_prefix('<')?.replace("&mut ", "&");
-        let ty = references.trim_start_matches('&');
-        let references = references.len() - ty.len();
-        let (ty, bytes) = match ty {
-            "str" => (ty, None),
-            "usize" => ("u64", Some(8)),
-            "isize" => ("i64", Some(8)),
-            "bool" | "u8" | "i8" => (ty, Some(1)),
-            "u16" | "i16" => (ty, Some(2)),
-            "u32" | "i32" | "f32" | "char" => (ty, Some(4)),
-            "u64" | "i64" | "f64" => (ty, Some(8)),
-            "u128" | "i128" => (ty, Some(16)),
-            _ => return None,
-        };
-        // The last reference to a string is the address and the length.
-        let references = references.checked_sub(usize::from(bytes.is_none()))?;
+        let (ty, references, bytes) = primitive(ty.strip_prefix('<')?)?;
         let (spelling, counts) = placeholder.spell(ty, suffix)?;
         self.format.extend(spelling.bytes());
-        self.items.extend(counts.into_iter().map(|argument| Item::Count { argument }));
-        self.items.push(Item::Value { argument: placeholder.argument, references, bytes });
+        let item = |index: u16, half, references, bytes| {
+            let offset = i64::from(index) * ARGUMENT_BYTES + half;
+            Item::Value { start: array, offset, references, bytes }
+        };
+        self.items.extend(counts.into_iter().map(|index| item(index, SECOND_HALF, 0, Some(2))));
+        self.items.push(item(placeholder.argument, 0, references + 1, bytes));
         Some(())
     }
 
     /// Builds before `call` the list of the format and the values, after `spare` unset items. Gives
     /// its address and its length.
-    fn list<'c>(&self, module: &Module<'c>, call: Value<'c>, spare: u32) -> [Value<'c>; 2] {
+    fn list(&self, module: &Module<'c>, call: Value<'c>, spare: u32) -> [Value<'c>; 2] {
         let (context, builder) = (module.context(), Builder::before(module.context(), call));
         let (pointer, size) = (context.pointer(0), context.int(64));
-        let arguments = call.operand(1);
-        let argument = |index: u16, offset| {
-            builder.add_constant_bytes(arguments, i64::from(index) * ARGUMENT_BYTES + offset)
-        };
-        let range = |item: &Item| match *item {
-            Item::Whole => {
-                let doubled = builder.pointer_cast(arguments, size);
-                [call.operand(0), builder.binary(Opcode::LLVMLShr, doubled, size.constant(1))]
+        let range = |item: &Item<'c>| match *item {
+            Item::Whole([text, doubled]) => {
+                let doubled = builder.pointer_cast(doubled, size);
+                [text, builder.binary(Opcode::LLVMLShr, doubled, size.constant(1))]
             }
-            Item::Count { argument: index } => [argument(index, SECOND_HALF), size.constant(2)],
-            Item::Value { argument: index, references, bytes } => {
-                let value =
-                    (0..=references).fold(argument(index, 0), |at, _| builder.load(pointer, at));
+            Item::Value { start, offset, references, bytes } => {
+                let first = builder.add_constant_bytes(start, offset);
+                let value = (0..references).fold(first, |at, _| builder.load(pointer, at));
                 let length = || builder.load(size, builder.add_constant_bytes(value, 8));
                 match bytes {
                     Some(bytes) => [value, context.const_i64(bytes)],
@@ -205,6 +245,27 @@ impl Message {
         }
         [list, context.const_i32(count)]
     }
+}
+
+/// For a type that the host can format: its name there, the references before it, and its size.
+fn primitive(mut ty: &str) -> Option<(&str, usize, Option<u64>)> {
+    let mut references = 0_usize;
+    while let Some(inner) = ty.strip_prefix("&mut ").or(ty.strip_prefix('&')) {
+        (ty, references) = (inner, references + 1);
+    }
+    let (ty, bytes) = match ty {
+        // The last reference to a string is its address and its length.
+        "str" => return Some((ty, references.checked_sub(1)?, None)),
+        "usize" => ("u64", 8),
+        "isize" => ("i64", 8),
+        "bool" | "u8" | "i8" => (ty, 1),
+        "u16" | "i16" => (ty, 2),
+        "u32" | "i32" | "f32" | "char" => (ty, 4),
+        "u64" | "i64" | "f64" => (ty, 8),
+        "u128" | "i128" => (ty, 16),
+        _ => return None,
+    };
+    Some((ty, references, Some(bytes)))
 }
 
 /// Looks through the packing of a pair with a constant in it, which LLVM's simplifier leaves.
