@@ -15,6 +15,8 @@ pub(crate) struct Built {
     pub warnings: Vec<String>,
     /// The files that can change, which leaves out what comes from a registry.
     pub inputs: BTreeSet<PathBuf>,
+    /// The environment variables that the crates and their build scripts read.
+    pub variables: BTreeSet<String>,
 }
 
 #[derive(Deserialize)]
@@ -70,6 +72,7 @@ pub(crate) fn build(manifest: &Path, features: &[String], directory: &Path) -> R
     ensure!(!built.rlibs.is_empty(), "{} must be a plain library", manifest.display());
     // What the crate's own build script wrote is newer than the start of ours.
     built.inputs.retain(|file| !file.starts_with(directory));
+    built.variables = variables_read(&for_kernels.join("release"));
     // cargo lists crates as it finishes them, and their order is part of a key.
     built.rlibs.sort();
     Ok(built)
@@ -103,4 +106,18 @@ fn sources_of(rlib: &Path) -> Vec<PathBuf> {
     let (_, list) = rule.trim_end().split_once(".rlib: ").unwrap_or_default();
     let list = list.replace("\\ ", "\0");
     list.split_terminator(' ').map(|path| path.replace('\0', " ").into()).collect()
+}
+
+/// rustc notes them beside its output, and build scripts print them. Those that cargo sets itself
+/// are left out.
+fn variables_read(profile: &Path) -> BTreeSet<String> {
+    let list = |name| fs::read_dir(profile.join(name)).into_iter().flatten().flatten();
+    let rules = list("deps").map(|it| it.path()).filter(|it| it.extension() == Some("d".as_ref()));
+    let outputs = list("build").map(|it| it.path().join("output"));
+    let texts = Vec::from_iter(rules.chain(outputs).filter_map(|it| fs::read_to_string(it).ok()));
+    let starts = ["# env-dep:", "cargo:rerun-if-env-changed=", "cargo::rerun-if-env-changed="];
+    let lines = texts.iter().flat_map(|text| text.lines());
+    let names = lines
+        .filter_map(|line| starts.iter().find_map(|it| line.strip_prefix(it))?.split('=').next());
+    names.filter(|name| !name.starts_with("CARGO") && *name != "OUT_DIR").map(Into::into).collect()
 }

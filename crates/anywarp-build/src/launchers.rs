@@ -11,7 +11,9 @@ pub(crate) fn write(kernels: &[Signature], bundle_file: &str) -> String {
         let name = unused(&kernel.name, "kernel", |name| names.iter().any(|it| it == name));
         let (declaration, symbol) = (format!("`{kernel}`"), &kernel.symbol);
         fields += &format!("    #[doc = {declaration:?}]\n    pub {name}: launchers::{name},\n");
-        values += &format!("            {name}: launchers::{name}(module.kernel({symbol:?})?),\n");
+        values += &format!(
+            "            {name}: launchers::{name} {{ kernel: module.kernel({symbol:?})? }},\n"
+        );
         launchers += &launcher(kernel, &name, &mut structs);
         names.push(name);
     }
@@ -68,7 +70,9 @@ fn launcher(kernel: &Signature, name: &str, structs: &mut Structs) -> String {
     let list = format!("let arguments: &[::anywarp::Argument<'_>] = &[{arguments}];");
     format!(
         "    #[derive(Clone, Debug)]
-    pub struct {name}(pub(super) ::anywarp::Kernel);
+    pub struct {name} {{
+        pub(super) kernel: ::anywarp::Kernel,
+    }}
 
     impl {name} {{
         /// Runs the kernel, and waits for it.
@@ -78,7 +82,7 @@ fn launcher(kernel: &Signature, name: &str, structs: &mut Structs) -> String {
         /// As for `anywarp::Kernel::launch`.
         pub unsafe fn launch(&self, launch: ::anywarp::Launch{parameters}) -> ::anywarp::Result<()> {{
             {list}
-            unsafe {{ self.0.launch(launch, arguments) }}
+            unsafe {{ self.kernel.launch(launch, arguments) }}
         }}
 
         /// Queues the kernel.
@@ -88,12 +92,12 @@ fn launcher(kernel: &Signature, name: &str, structs: &mut Structs) -> String {
         /// As for `anywarp::Stream::launch`.
         pub unsafe fn launch_on(&self, stream: &::anywarp::Stream, launch: ::anywarp::Launch{parameters}) -> ::anywarp::Result<()> {{
             {list}
-            unsafe {{ stream.launch(&self.0, launch, arguments) }}
+            unsafe {{ stream.launch(&self.kernel, launch, arguments) }}
         }}
 
         /// For a launch with `anywarp::constant` arguments, whose types are checked when it runs.
         pub fn untyped(&self) -> &::anywarp::Kernel {{
-            &self.0
+            &self.kernel
         }}
     }}
 "

@@ -117,7 +117,9 @@ impl Build {
             let path = path.with_context(|| format!("cargo cannot watch {}", file.display()))?;
             writeln!(to_cargo, "cargo::rerun-if-changed={path}")?;
         }
-        for variable in ["ANYWARP_COMPILER", "ANYWARP_RUSTC"] {
+        for variable in
+            built.variables.iter().map(String::as_str).chain(["ANYWARP_COMPILER", "ANYWARP_RUSTC"])
+        {
             writeln!(to_cargo, "cargo::rerun-if-env-changed={variable}")?;
         }
         Ok(())

@@ -8,7 +8,10 @@ use std::{env, fs};
 
 use anywarp::{Compiler, Emit, Options, Source};
 
-struct Project(tempfile::TempDir);
+struct Project {
+    root: tempfile::TempDir,
+    variables: Vec<(&'static str, &'static str)>,
+}
 
 fn compiler() -> PathBuf {
     env::current_exe().unwrap().ancestors().nth(2).unwrap().join("anywarp-compiler")
@@ -22,7 +25,8 @@ fn target() -> PathBuf {
 impl Project {
     /// Each file in the manual is a block that follows its name.
     fn from_the_manual(manual: &str, repository: &Path) -> Self {
-        let project = Self(tempfile::Builder::new().prefix("café ").tempdir().unwrap());
+        let root = tempfile::Builder::new().prefix("café ").tempdir().unwrap();
+        let project = Self { root, variables: Vec::new() };
         let parts: Vec<_> = manual.split("```").collect();
         for pair in parts.chunks_exact(2) {
             let name = pair[0].trim_end().lines().last().and_then(|it| it.strip_suffix("`:"));
@@ -35,20 +39,21 @@ impl Project {
     }
 
     fn write(&self, name: &str, text: &str) {
-        let path = self.0.path().join(name);
+        let path = self.root.path().join(name);
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         fs::write(path, text).unwrap();
     }
 
     fn edit(&self, name: &str, change: impl FnOnce(String) -> String) {
-        self.write(name, &change(fs::read_to_string(self.0.path().join(name)).unwrap()));
+        self.write(name, &change(fs::read_to_string(self.root.path().join(name)).unwrap()));
     }
 
     fn build(&self) -> Output {
         let mut cargo = Command::new(env!("CARGO"));
-        cargo.args(["build", "--config=profile.dev.debug=false"]).current_dir(&self.0);
+        cargo.args(["build", "--config=profile.dev.debug=false"]).current_dir(&self.root);
+        cargo.envs(self.variables.iter().copied());
         cargo.env("CARGO_TARGET_DIR", target()).env("ANYWARP_COMPILER", compiler());
-        cargo.env("ANYWARP_CACHE_DIR", self.0.path().join("cache")).output().unwrap()
+        cargo.env("ANYWARP_CACHE_DIR", self.root.path().join("cache")).output().unwrap()
     }
 
     /// With no compiler, no rustc and no cache.
@@ -57,7 +62,8 @@ impl Project {
         assert!(built.status.success(), "{}", String::from_utf8_lossy(&built.stderr));
         let mut program = Command::new(target().join("debug/swarm"));
         program.env_clear().env("ANYWARP_COMPILER", "/nowhere");
-        let output = program.env("ANYWARP_CACHE_DIR", self.0.path().join("new")).output().unwrap();
+        let output =
+            program.env("ANYWARP_CACHE_DIR", self.root.path().join("new")).output().unwrap();
         assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
         String::from_utf8(output.stdout).unwrap()
     }
@@ -74,7 +80,7 @@ impl Project {
         let builds = fs::read_dir(target().join("debug/build")).unwrap();
         let bundles = builds.map(|it| it.unwrap().path().join("out/kernels.awb"));
         let newest = bundles.max_by_key(|path| path.metadata().and_then(|it| it.modified()).ok());
-        let options = Options::new().cache_directory(self.0.path().join("cache"));
+        let options = Options::new().cache_directory(self.root.path().join("cache"));
         let program =
             Compiler::new(&options).unwrap().build(Source::file(newest.unwrap()).unwrap());
         let ptx = program.unwrap().compile(&"sm_80".parse().unwrap(), Some(kernel), Emit::Assembly);
@@ -87,7 +93,7 @@ impl Project {
 fn the_manuals_project_builds_runs_and_follows_its_sources() {
     let repository = Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).unwrap();
     let manual = fs::read_to_string(repository.join("docs/rust-kernels.md")).unwrap();
-    let project = Project::from_the_manual(&manual, repository);
+    let mut project = Project::from_the_manual(&manual, repository);
     assert!(manual.contains(&format!("$ cargo run\n{}```", project.run())));
     // The first build wrote the kernels' lock file, so the second runs the script once more.
     project.build();
@@ -95,8 +101,11 @@ fn the_manuals_project_builds_runs_and_follows_its_sources() {
     assert!(!again.contains("Compiling"), "{again}");
 
     let lib = "kernels/src/lib.rs";
-    project.edit(lib, |text| text.replace("gravity * seconds", "gravity * seconds * 2.0"));
+    let heavier = "gravity * seconds * 2.0 * option_env!(\"MOON\").map_or(1.0, |_| 0.25)";
+    project.edit(lib, |text| text.replace("gravity * seconds", heavier));
     assert_eq!(project.run(), "Vec3 { x: 1.0, y: 0.0, z: 5.0 }\n");
+    project.variables.push(("MOON", "yes"));
+    assert_eq!(project.run(), "Vec3 { x: 1.0, y: 0.0, z: 8.75 }\n");
     let wrong = ["gravity, &mut particles", "gravity, &particles"];
     project.fails_after("src/main.rs", wrong, &["error[E0308]", "--> src/main.rs"]);
     project.fails_after(lib, ["2.0", "2_u8"], &["error[E0277]: cannot multiply", "src/lib.rs:14"]);

@@ -45,6 +45,10 @@ fn entry(function: TokenStream) -> Result<TokenStream, Problem> {
     for (index, parameter) in split_at_commas(list.stream()).into_iter().enumerate() {
         let colon =
             pattern_length(&parameter).ok_or((list.span(), "a kernel cannot take `self`"))?;
+        let is_condition = |token: &TokenTree| matches!(token, TokenTree::Group(it) if it.stream().into_iter().next().is_some_and(|it| is_word(&it, "cfg")));
+        if let Some(condition) = parameter[..colon].iter().find(|token| is_condition(token)) {
+            return Err((condition.span(), "put `#[cfg]` on the whole kernel, not on a parameter"));
+        }
         names.push(match parameter[..colon].last() {
             Some(TokenTree::Ident(name)) => plain(name),
             _ => String::new(),

@@ -83,18 +83,24 @@ impl Warp {
 
     /// The value of the lane `delta` below the caller, or the caller's own if there is none.
     pub fn shuffle_up<T: Shuffle>(self, value: T, delta: usize) -> T {
-        value.exchange(|word| builtins::shuffle_up(self.0, word, delta as u32, 32))
+        value.exchange(|word| builtins::shuffle_up(self.0, word, within_warp(delta), 32))
     }
 
     /// The value of the lane `delta` above the caller, or the caller's own if there is none.
     pub fn shuffle_down<T: Shuffle>(self, value: T, delta: usize) -> T {
-        value.exchange(|word| builtins::shuffle_down(self.0, word, delta as u32, 32))
+        value.exchange(|word| builtins::shuffle_down(self.0, word, within_warp(delta), 32))
     }
 
-    /// The value of the lane whose number differs from the caller's in these `bits`.
+    /// The value of the lane whose number differs from the caller's in these `bits`, or the
+    /// caller's own if there is none.
     pub fn shuffle_xor<T: Shuffle>(self, value: T, bits: usize) -> T {
-        value.exchange(|word| builtins::shuffle_xor(self.0, word, bits as u32, 32))
+        value.exchange(|word| builtins::shuffle_xor(self.0, word, within_warp(bits), 32))
     }
+}
+
+/// The built-ins take a distance modulo 32.
+fn within_warp(distance: usize) -> u32 {
+    if distance < Warp::LANES { distance as u32 } else { 0 }
 }
 
 /// A value that lanes can exchange: a number, or an array of them.

@@ -21,7 +21,7 @@ fn wanders(first: Padded, r#loop: usize, mut out: Output<[u32; 4]>) {
 }
 
 #[kernel]
-fn between(half: usize, mut out: Output<u32>) {
+fn between(between: usize, mut out: Output<u32>) {
     let i = thread_idx().x;
-    *out.own() = barrier::pass_down(shared![u32; 32], i, i >= half);
+    *out.own() = barrier::pass_down(shared![u32; 32], i, i >= between);
 }

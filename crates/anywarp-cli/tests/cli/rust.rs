@@ -42,6 +42,7 @@ fn bad_source_gets_its_cause_and_remedy() {
         (kernel("(_: &str) {}"), &["`&str` is a reference"]),
         (kernel("(_: S) {} pub struct S(pub u8, pub u32, pub u8);"), &["make it `#[repr(C)]`"]),
         (kernel("<T>(_: T) {}"), &["k.rs:4:4", "cannot be generic"]),
+        (kernel("(#[cfg(test)] _a: u8) {}"), &["k.rs:4:", "on the whole kernel"]),
         (kernel("() -> u32 { 1 }"), &["a kernel returns nothing"]),
         (kernel("() {} mod m { #[anywarp_device::kernel] fn k(_x: u8) {} }"), &["another kernel"]),
     ];
@@ -68,6 +69,9 @@ fn a_rustc_that_cannot_serve_is_named() {
         let mut command = sandbox.command(&format!("run k.rs {LAUNCH}"));
         Outcome::of(command.env("ANYWARP_RUSTC", sandbox.path(name))).assert_failure(1, &texts);
     }
+    let mut command = sandbox.command("selftest twin_saxpy");
+    let report = Outcome::of(command.env("ANYWARP_RUSTC", sandbox.path("new"))).success();
+    assert!(report.contains("is newer") && report.contains("0 failed, 2 skipped"), "{report}");
 }
 
 #[test]

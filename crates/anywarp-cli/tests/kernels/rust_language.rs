@@ -24,6 +24,9 @@
 // run: --kernel math --grid 1 --block 1 -- 2.5 zeros:10
 // expect: out ~ 1e-6 = 1.5811388 12.182494 0.5984721 3 2 0.064 1.5 2 0.99959305 255
 //
+// run: --kernel length --grid 1 --block 3 -- [104,105,0] zeros:3
+// expect: out = 2 1 0
+//
 // run: -D DOUBLED -D SIDE=left --kernel options --grid 1 --block 1 -- zeros:1
 // expect: out = 11
 
@@ -109,9 +112,17 @@ fn sorted(values: &[u32], mut out: Output<u32>) {
 }
 
 #[kernel]
+#[unsafe(no_mangle)]
 fn grid(mut out: Output<usize>) {
     let Dim3 { x, y, z } = global_idx();
     *out.own() = 100 * z + 10 * y + x;
+}
+
+#[kernel]
+fn length(text: &[i8], mut out: Output<usize>) {
+    // SAFETY: the text ends in a NUL.
+    let rest = unsafe { core::ffi::CStr::from_ptr(text[global_id()..].as_ptr().cast()) };
+    *out.own() = rest.count_bytes();
 }
 
 #[kernel]

@@ -52,7 +52,7 @@ fn warps(reporter: usize, out: SharedSlice<[u32; 8]>) {
     let results = [
         (warp.shuffle_down(u64::from(lane) << 40, 1) >> 40) as u32,
         warp.shuffle_up([0.5, lane as f32], 1)[1] as u32,
-        warp.shuffle_xor(lane as u8, 1).into(),
+        warp.shuffle_down(warp.shuffle_xor(lane as u8, 1), 33).into(),
         warp.sum(lane),
         warp.max(warp.shuffle(lane, 31)),
         warp.ballot(lane < 8).count_ones(),

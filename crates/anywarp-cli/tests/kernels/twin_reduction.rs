@@ -10,10 +10,12 @@ use anywarp_device::prelude::*;
 #[kernel]
 fn reduction(n: u32, input: &[f32], sums: SharedSlice<f32>) {
     let scratch = dynamic_shared::<f32>();
+    // One check here makes those of each access redundant.
+    assert!(scratch.len() >= block_dim().x);
     let (i, tid) = (global_idx().x, thread_idx().x);
     // SAFETY: in a round, a thread writes its own element and reads one that nobody writes.
     unsafe {
-        scratch.write(tid, if i < n as usize { input[i] } else { 0.0 });
+        scratch.write(tid, input[..n as usize].get(i).copied().unwrap_or(0.0));
         sync_threads();
         let mut stride = block_dim().x / 2;
         while stride > 0 {

@@ -16,7 +16,7 @@ fn shuffle_reduction(n: u32, input: &[f32], sums: SharedSlice<f32>) {
     let warp_sums = shared![f32; 32];
     let (i, tid) = (global_idx().x, thread_idx().x);
     let (lane, warp) = (tid % Warp::LANES, tid / Warp::LANES);
-    let sum = warp_sum(if i < n as usize { input[i] } else { 0.0 });
+    let sum = warp_sum(input[..n as usize].get(i).copied().unwrap_or(0.0));
     if lane == 0 {
         // SAFETY: one lane of each warp writes that warp's element.
         unsafe { warp_sums.write(warp, sum) };

@@ -166,6 +166,9 @@ fn define_c_function<'c>(module: &Module<'c>, name: &str) -> Option<Value<'c>> {
         "memcmp" | "bcmp" => with(int.function(&[pointer, pointer, size]), &|builtins, given| {
             compare_bytes(&builtins.builder, given)
         }),
+        "strlen" => {
+            with(size.function(&[pointer]), &|it, given| text_length(&it.builder, given[0]))
+        }
         "__multi3" => arithmetic(Opcode::LLVMMul),
         "__divti3" => arithmetic(Opcode::LLVMSDiv),
         "__udivti3" => arithmetic(Opcode::LLVMUDiv),
@@ -173,6 +176,19 @@ fn define_c_function<'c>(module: &Module<'c>, name: &str) -> Option<Value<'c>> {
         "__umodti3" => arithmetic(Opcode::LLVMURem),
         _ => None,
     }
+}
+
+fn text_length<'c>(builder: &Builder<'c>, text: Value<'c>) -> Value<'c> {
+    let (context, entry) = (builder.context(), builder.block());
+    let [test, done] = [(); 2].map(|()| entry.function().append_block());
+    builder.jump(test);
+    builder.move_to_end(test);
+    let length = builder.phi(context.int(64), &[(context.const_i64(0), entry)]);
+    length.add_incoming(builder.add(length, context.const_i64(1)), test);
+    let byte = builder.load(context.int(8), builder.add_bytes(text, length));
+    builder.branch(builder.is_non_zero(byte), test, done);
+    builder.move_to_end(done);
+    length
 }
 
 fn compare_bytes<'c>(builder: &Builder<'c>, given: &[Value<'c>]) -> Value<'c> {

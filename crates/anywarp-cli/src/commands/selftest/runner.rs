@@ -1,10 +1,11 @@
 //! Running the tests on a device.
 
+use std::cell::OnceCell;
 use std::env;
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use anywarp::{Compiler, Device, Options, Source, TargetFamily};
+use anywarp::{Compiler, Device, ErrorKind, Options, Source, TargetFamily};
 
 use super::verdict::Verdict;
 use super::{Bundles, Processes};
@@ -16,6 +17,9 @@ pub struct Runner<'a> {
     family: TargetFamily,
     bundles: Option<Bundles>,
     processes: &'a Processes,
+    compiler: Compiler,
+    /// Why no rustc can be used, once a test has needed one.
+    rustc_problem: OnceCell<Option<String>>,
 }
 
 impl<'a> Runner<'a> {
@@ -31,11 +35,12 @@ impl<'a> Runner<'a> {
         let target = opened.target();
         opened.close()?;
         let bundles = bundles.map(|it| Bundles::open(it, target.family())).transpose()?;
+        let compiler = Compiler::new(&options)?;
         let code = match &bundles {
-            Some(bundles) => bundles.describe(&Compiler::new(&options)?)?,
+            Some(bundles) => bundles.describe(&compiler)?,
             None => {
                 let advice = "the self-test needs a compiler that works, or --bundles";
-                Compiler::new(&options)?.build(Source::llvm_ir("")).context(advice)?;
+                compiler.build(Source::llvm_ir("")).context(advice)?;
                 "compiled here".into()
             }
         };
@@ -47,7 +52,8 @@ impl<'a> Runner<'a> {
             }
             writeln!(out, "testing {device}, whose target is {target}, with code {code}\n")
         })?;
-        Ok(Self { device, family: target.family(), bundles, processes })
+        let (family, rustc_problem) = (target.family(), OnceCell::new());
+        Ok(Self { device, family, bundles, processes, compiler, rustc_problem })
     }
 
     pub fn try_run(&self, file: &TestFile, number: usize) -> Verdict {
@@ -55,12 +61,24 @@ impl<'a> Runner<'a> {
         if let Some(reason) = run.skip(self.family) {
             return Verdict::Skipped(reason.into());
         }
+        let needs_rustc = self.bundles.is_none() && file.name.ends_with(".rs");
+        if let Some(problem) = needs_rustc.then(|| self.rustc_problem()).flatten() {
+            return Verdict::Skipped(problem);
+        }
         let result = match self.bundles.as_ref().map(|bundles| bundles.find(file, number)) {
             None => self.in_each_mode(run, &file.path, &file.arguments(run)),
             Some(Ok(bundle)) => self.in_each_mode(run, &bundle, &file.launch_arguments(run)),
             Some(Err(verdict)) => return verdict,
         };
         result.map_or_else(Verdict::Failed, |()| Verdict::Passed)
+    }
+
+    fn rustc_problem(&self) -> Option<String> {
+        let find = || {
+            let error = self.compiler.build(Source::rust("#![no_std]")).err()?;
+            (error.kind() == ErrorKind::Compiler).then(|| error.to_string())
+        };
+        self.rustc_problem.get_or_init(find).clone()
     }
 
     /// With code for the block's shape, general code and all arguments folded, unless the user has chosen one.

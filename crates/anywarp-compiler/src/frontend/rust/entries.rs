@@ -24,14 +24,19 @@ pub(super) fn build(module: &Module<'_>) -> Result<Vec<KernelSource>, CompileErr
         let symbol = entry.name();
         let Some(declaration) = symbol.strip_prefix("anywarp.kernel.") else { continue };
         // The entry is a macro's. Its last call is of the user's function.
-        let location = entry.instructions().into_iter().rev().find_map(Value::callee);
-        let location = location.and_then(names::definition);
+        let function = entry.instructions().into_iter().rev().find_map(Value::callee);
+        let location = function.and_then(names::definition);
         let invalid = |message| CompileError::invalid(location.clone(), message);
         let parts = declaration.strip_suffix(')').and_then(|it| it.split_once('('));
         let tuple = entry.debug_parameter(0).and_then(DebugType::base);
         let (Some((name, list)), Some(tuple)) = (parts, tuple) else {
             return Err(invalid(format!("`{symbol}` is not an entry that `#[kernel]` wrote")));
         };
+        // Other toolchains need a kernel to be `#[no_mangle]`.
+        if let Some(function) = function.filter(|function| function.name() == name) {
+            function.set_name(&format!("{name}.function"));
+            function.internalise();
+        }
         if module.function(name).or(module.global(name)).is_some() {
             return Err(invalid(format!("another kernel or exported symbol is named `{name}`")));
         }

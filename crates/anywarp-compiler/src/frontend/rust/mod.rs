@@ -20,6 +20,7 @@ use std::path::Path;
 use anywarp_core::portable::PER_THREAD_ATTRIBUTE;
 use anywarp_core::{CompileError, Location, Manifest, Switch, UnitJob};
 use anywarp_llvm::{AttributePlace, Context, Module, Value};
+use anywarp_simt::portable::{Builtin, calls_of, reverse_post_order};
 
 use super::Parsed;
 use crate::object::{in_file, symbols};
@@ -28,10 +29,10 @@ use crate::object::{in_file, symbols};
 const HOOK: &str = "__anywarp_";
 /// A function of `core` or `alloc` with more instructions is a call for one thread at a time.
 const INLINED_INSTRUCTIONS: usize = 64;
-/// Takes away the layers that unoptimised Rust has, so that pointers can be traced. These passes
-/// copy no `convergent` call.
+/// Takes away the layers that unoptimised Rust has, so that pointers can be traced. It also joins the
+/// branches of a short `a && b`, so that a loop has one exit. No pass copies a `convergent` call.
 const FLATTEN: &str = "function(lower-invoke,lower-expect),\
-    cgscc(inline,function(sroa<modify-cfg>,instsimplify,simplifycfg)),globaldce";
+    cgscc(inline,function(sroa<modify-cfg>,instsimplify,simplifycfg<bonus-inst-threshold=4>)),globaldce";
 
 pub(super) fn parse<'c>(
     context: &'c Context,
@@ -92,6 +93,7 @@ fn make_portable(
     hide(module, is_mangled)?;
     run_passes(module, FLATTEN)?;
     sinks.defer_to_host(module);
+    keep_collections_scalar(module);
     hide(module, |symbol| symbol.name().starts_with(HOOK))?;
     // A formatter's address must go with the array that held it, or the function would stay.
     run_passes(module, FLATTEN)?;
@@ -110,6 +112,23 @@ fn hide(module: &Module<'_>, matches: impl Fn(Value<'_>) -> bool) -> Result<(), 
     let defined = symbols(module).into_iter().filter(|symbol| !symbol.is_declaration());
     defined.filter(|&symbol| matches(symbol)).for_each(Value::internalise);
     run_passes(module, "globaldce")
+}
+
+/// Collections and sorts are large and branch on their data, so as vector code they would take
+/// minutes to compile and gain nothing. One that was given a closure with a barrier must be inlined.
+fn keep_collections_scalar(module: &Module<'_>) {
+    let waits = |it: &Value<'_>| Builtin::of_function(*it).is_some_and(Builtin::synchronises);
+    let callers =
+        |function| Vec::from_iter(calls_of(function).into_iter().map(|it| it.block().function()));
+    let waiting = reverse_post_order(module.functions().into_iter().filter(waits), callers);
+    for function in module.functions().into_iter().filter(|it| !waiting.contains(it)) {
+        let file = function.definition_line().map(|line| line.file).unwrap_or_default();
+        let is_one =
+            ["library/alloc/", "library/core/src/slice/sort/"].iter().any(|it| file.contains(it));
+        if is_one && function.instructions().len() > INLINED_INSTRUCTIONS {
+            call_per_thread(module, function);
+        }
+    }
 }
 
 fn call_per_thread(module: &Module<'_>, function: Value<'_>) {
