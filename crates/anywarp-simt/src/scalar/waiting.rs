@@ -27,8 +27,9 @@ fn observes_others(instruction: Value<'_>) -> bool {
         Some(Opcode::LLVMAtomicRMW | Opcode::LLVMAtomicCmpXchg) => instruction.is_used(),
         _ => false,
     };
-    let callee = instruction.callee().filter(|&callee| !ir::is_per_thread(callee));
-    let called = reverse_post_order(callee, ir::callees);
+    let counts = |callee: &Value<'_>| !ir::is_per_thread(*callee);
+    let callees = |function| Vec::from_iter(ir::callees(function).into_iter().filter(counts));
+    let called = reverse_post_order(instruction.callee().filter(counts), callees);
     observes(instruction) || called.into_iter().flat_map(Value::instructions).any(observes)
 }
 

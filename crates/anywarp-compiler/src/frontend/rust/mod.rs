@@ -8,6 +8,7 @@ mod crates;
 mod describe;
 mod entries;
 mod host_code;
+mod inlining;
 mod messages;
 mod panics;
 mod placeholders;
@@ -17,18 +18,14 @@ pub(crate) mod toolkit;
 
 use std::path::Path;
 
-use anywarp_core::portable::PER_THREAD_ATTRIBUTE;
 use anywarp_core::{CompileError, Location, Manifest, Switch, UnitJob};
 use anywarp_llvm::{AttributePlace, Context, Module, Value};
-use anywarp_simt::portable::{Builtin, calls_of, reverse_post_order};
 
 use super::Parsed;
 use crate::object::{in_file, symbols};
 
 /// Starts the names of what `anywarp-device` defines for this front end.
 const HOOK: &str = "__anywarp_";
-/// A function of `core` or `alloc` with more instructions is a call for one thread at a time.
-const INLINED_INSTRUCTIONS: usize = 64;
 /// Takes away the layers that unoptimised Rust has, so that pointers can be traced. It also joins the
 /// branches of a short `a && b`, so that a loop has one exit. No pass copies a `convergent` call.
 const FLATTEN: &str = "function(lower-invoke,lower-expect),\
@@ -76,24 +73,15 @@ fn make_portable(
     // `core` and `alloc` call the panic handler and the allocator.
     hide(module, |symbol| is_mangled(symbol) && !path_of(symbol).starts_with("__rustc::"))?;
     let precompiled = crates::link_sysroot(module, rustc)?;
-    let is_large = |function: &Value<'_>| function.instructions().len() > INLINED_INSTRUCTIONS;
-    let large = Vec::from_iter(precompiled.iter().copied().filter(is_large).map(Value::name));
     let precompiled = Vec::from_iter(precompiled.into_iter().map(Value::name));
     placeholders::replace(module)?;
     host_code::remove(module)?;
-    for function in module.functions().into_iter().filter(|it| !it.is_intrinsic()) {
-        let name = function.name();
-        if large.contains(&name) || name.starts_with(&format!("{HOOK}per_thread_")) {
-            call_per_thread(module, function);
-        } else {
-            mark(module, function, "convergent");
-        }
-    }
     let sinks = messages::Sinks::hold(module);
     hide(module, is_mangled)?;
+    run_passes(module, "function(sroa<modify-cfg>)")?;
+    inlining::choose(module, &precompiled);
     run_passes(module, FLATTEN)?;
     sinks.defer_to_host(module);
-    keep_collections_scalar(module);
     hide(module, |symbol| symbol.name().starts_with(HOOK))?;
     // A formatter's address must go with the array that held it, or the function would stay.
     run_passes(module, FLATTEN)?;
@@ -112,30 +100,6 @@ fn hide(module: &Module<'_>, matches: impl Fn(Value<'_>) -> bool) -> Result<(), 
     let defined = symbols(module).into_iter().filter(|symbol| !symbol.is_declaration());
     defined.filter(|&symbol| matches(symbol)).for_each(Value::internalise);
     run_passes(module, "globaldce")
-}
-
-/// Collections and sorts are large and branch on their data, so as vector code they would take
-/// minutes to compile and gain nothing. One that was given a closure with a barrier must be inlined.
-fn keep_collections_scalar(module: &Module<'_>) {
-    let waits = |it: &Value<'_>| Builtin::of_function(*it).is_some_and(Builtin::synchronises);
-    let callers =
-        |function| Vec::from_iter(calls_of(function).into_iter().map(|it| it.block().function()));
-    let waiting = reverse_post_order(module.functions().into_iter().filter(waits), callers);
-    for function in module.functions().into_iter().filter(|it| !waiting.contains(it)) {
-        let file = function.definition_line().map(|line| line.file).unwrap_or_default();
-        let is_one =
-            ["library/alloc/", "library/core/src/slice/sort/"].iter().any(|it| file.contains(it));
-        if is_one && function.instructions().len() > INLINED_INSTRUCTIONS {
-            call_per_thread(module, function);
-        }
-    }
-}
-
-fn call_per_thread(module: &Module<'_>, function: Value<'_>) {
-    let attribute = module.context().string_attribute(PER_THREAD_ATTRIBUTE, "");
-    function.add_attribute(AttributePlace::Function, attribute);
-    function.remove_attribute(AttributePlace::Function, "alwaysinline");
-    mark(module, function, "noinline");
 }
 
 fn mark(module: &Module<'_>, function: Value<'_>, attribute: &str) {

@@ -3,7 +3,7 @@
 use anywarp_llvm::{AttributePlace, Builder, Module, Opcode, Value};
 use anywarp_simt::portable::{callees, calls_of, reverse_post_order};
 
-use super::call_per_thread;
+use super::inlining::call_per_thread;
 
 /// Makes the `precompiled` functions that never return, which are all panics, return where they
 /// would trap. Their callers trap instead, so the functions can stay calls on every target.
