@@ -39,7 +39,7 @@ def main() -> int:
     add = parser.add_argument
     add("--anywarp", required=True, metavar="PATH", help="the command to measure")
     add("--only", nargs="+", action="extend", choices=names, metavar="NAME", help="these cases")
-    add("--rounds", type=positive, default=12, metavar="R", help="turns per spelling (%(default)s)")
+    add("--rounds", type=positive, default=40, metavar="R", help="turns per spelling (%(default)s)")
     add("--repeat", type=positive, default=5, metavar="N", help="launches per turn (%(default)s)")
     options = parser.parse_args()
 
@@ -53,12 +53,14 @@ def main() -> int:
         for name in options.only or names:
             sources = {"CUDA": KERNELS / f"{name}.cu", "Rust": TWINS / f"twin_{name}.rs"}
             results = measure(anywarp, makers[name], sources, options.rounds, options.repeat)
-            cuda, rust = (result.ms for result in results.values())
-            if not cuda or not rust:
+            if any(result.error for result in results.values()):
                 failed += 1
                 print(f"{name}: {[result.error for result in results.values()]}", file=sys.stderr)
                 continue
-            ratios[name] = rust / cuda
+            # A round's two turns are neighbours in time, so their ratio has the least noise.
+            rounds = [result.rounds_ms for result in results.values()]
+            ratios[name] = median(rust / cuda for cuda, rust in zip(*rounds, strict=True))
+            cuda, rust = map(median, rounds)
             compiles = compile_ms(options.anywarp, sources, 5)
             cells = [f"{value:.2f}" for value in (cuda, rust, ratios[name], *compiles.values())]
             print(line(name, cells, f"{compiles['Rust'] / compiles['CUDA']:.2f}"), flush=True)

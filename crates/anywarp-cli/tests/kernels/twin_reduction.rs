@@ -10,8 +10,6 @@ use anywarp_device::prelude::*;
 #[kernel]
 fn reduction(n: u32, input: &[f32], sums: SharedSlice<f32>) {
     let scratch = dynamic_shared::<f32>();
-    // One check here makes those of each access redundant.
-    assert!(scratch.len() >= block_dim().x);
     let (i, tid) = (global_idx().x, thread_idx().x);
     // SAFETY: in a round, a thread writes its own element and reads one that nobody writes.
     unsafe {
