@@ -6,7 +6,7 @@
 //
 // run: --kernel cut --grid 1 --block 8 -- 9
 // error: rust_formatting.rs:33:18: kernel `cut` panicked:
-// error: byte index 9 is out of bounds of `item`
+// error: byte index 9 is out of bounds
 
 #![no_std]
 use anywarp_device::prelude::*;

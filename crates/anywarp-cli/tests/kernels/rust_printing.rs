@@ -24,6 +24,6 @@ fn plain(n: i32, x: f32, big: u64) {
     println!("|{text:6}|{text:>6}|{text:.2}|{text:9?}|{yes:^8}|{letter:03}|{:3}|", "n");
     println!("|{x:width$}|{x:.width$}|{1:0$.2$}|{3}{3}|", width + 2, x, 1, n as i8);
     print!("one ");
-    print!("{}", "line");
+    print!("line");
     println!();
 }

@@ -187,16 +187,21 @@ impl<'c> Message<'c> {
         self.has_gaps = true;
     }
 
-    /// `formatter` is a path such as `<&u32 as core::fmt::Debug>::fmt`.
+    /// `formatter` is a path such as `<&u32 as core::fmt::Debug>::fmt`, or in the older mangling of
+    /// some `core`s, `core::fmt::num::<impl core::fmt::Debug for u32>::fmt`.
     fn add_value(
         &mut self,
         array: Value<'c>,
         placeholder: &Placeholder,
         formatter: &str,
     ) -> Option<()> {
-        let (ty, name) = formatter.strip_suffix(">::fmt")?.split_once(" as core::fmt::")?;
+        let path = formatter.strip_suffix(">::fmt")?;
+        let (name, ty) = match path.split_once("<impl core::fmt::") {
+            Some((_, rest)) => rest.split_once(" for ")?,
+            None => path.strip_prefix('<')?.split_once(" as core::fmt::").map(|it| (it.1, it.0))?,
+        };
         let (_, suffix) = TRAITS.into_iter().find(|(known, _)| *known == name)?;
-        let (ty, references, bytes) = primitive(ty.strip_prefix('<')?)?;
+        let (ty, references, bytes) = primitive(ty)?;
         let (spelling, counts) = placeholder.spell(ty, suffix)?;
         self.format.extend(spelling.bytes());
         let item = |index: u16, half, references, bytes| {
