@@ -86,7 +86,7 @@ fn boxes(mut out: Output<u32>) {
 
 #[kernel]
 fn hoard(bytes: usize, mut out: Output<usize>) {
-    *out.own() = Vec::<u8>::with_capacity(bytes).as_ptr() as usize;
+    *out.own() = Vec::<u8>::with_capacity(bytes).leak().as_ptr() as usize;
 }
 
 unsafe extern "C" {
