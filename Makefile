@@ -11,7 +11,7 @@ CARGO := env cargo
 ANYWARP := $(CARGO_TARGET_DIR)/release/anywarp
 PEER_PYTHON := $(ANYWARP_PEERS)/python/bin/python
 # No crate holds these.
-RUST_KERNELS := $(wildcard examples/*.rs crates/anywarp-cli/tests/kernels/*.rs)
+RUST_KERNELS := $(wildcard examples/*.rs crates/anywarp-cli/tests/kernels/*.rs crates/anywarp/tests/bundles/*.rs)
 
 .PHONY: release demo test lint corpora piglit amd random-kernels bench kit sass variants compile-time setup
 .NOTPARALLEL:

@@ -6,6 +6,7 @@
 //! ```text
 //! anywarp compile kernels.cu --target x86-64-v2 --block 2,2 -o kernels-N.awb
 //! anywarp compile host.cpp --target x86-64-v2 -o host-N.awb
+//! anywarp compile slices.rs --target x86-64-v2 -o slices-N.awb
 //! ```
 
 use anywarp::{Argument, Device, ErrorKind, FaultKind, Language, Launch, Program, Source};
@@ -15,6 +16,7 @@ use crate::support::{Capture, Sandbox, assert_error, open, run, run_once};
 
 const KERNELS_1: &[u8] = include_bytes!("../bundles/kernels-1.awb");
 const HOST_1: &[u8] = include_bytes!("../bundles/host-1.awb");
+const SLICES_1: &[u8] = include_bytes!("../bundles/slices-1.awb");
 
 /// `Pair{1, {0, 2}, {0, 4}}`, which adds 7.
 const PAIR: [u32; 6] = [1, 0, 0, 2f32.to_bits(), 4 << 16, 0];
@@ -72,6 +74,20 @@ fn format_1_runs_with_no_compiler_and_no_cache() {
     let info = read(KERNELS_1).unwrap().bundle_info().unwrap().clone();
     assert_eq!((info.format, info.language, info.has_ir), (1, Language::Cuda, true));
     assert_eq!((info.targets, info.blocks), (vec!["x86-64-v2".into()], vec![[2, 2, 1]]));
+}
+
+#[test]
+#[cfg_attr(not(target_arch = "x86_64"), ignore = "the bundle holds x86-64 code")]
+fn format_1_keeps_rusts_slices_and_messages() {
+    let (sandbox, printed) = (Sandbox::new(), Capture::default());
+    let device = open(printed.attach(sandbox.options()).compiler(sandbox.path("absent")));
+    let module = device.load(Source::bundle(SLICES_1)).unwrap();
+    let values = device.upload(&[1.5_f32, 2.25]).unwrap();
+    run_once(&module, "show", (&values, 1_usize)).unwrap();
+    assert_eq!(printed.take(), "  2.2 of 2\n");
+    let error = run_once(&module, "show", (&values, 2_usize)).unwrap_err();
+    assert_eq!(error.fault().unwrap().kind, FaultKind::Panic);
+    assert_error(Err::<(), _>(error), ErrorKind::Fault, &["slices.rs:6", "the len is 2 but"]);
 }
 
 #[test]

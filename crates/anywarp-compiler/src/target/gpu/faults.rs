@@ -9,6 +9,7 @@ use anywarp_simt::portable::{
     Builtin, FaultSites, callees, calls_of, first_location, location, private_bytes,
     reverse_post_order,
 };
+use rustc_hash::FxHashMap;
 
 use super::Wait;
 use super::hidden::Field;
@@ -50,12 +51,32 @@ fn calls_itself(function: Value<'_>) -> bool {
     reverse_post_order(callees(function), callees).contains(&function)
 }
 
-/// A frame is checked only once it exists, so the test leaves room for one more of every function.
+/// The variables on the deepest chain of calls from `function` up to the next test of the stack.
+fn bytes_until_next_test<'c>(
+    module: &Module<'c>,
+    function: Value<'c>,
+    recursive: &[Value<'c>],
+) -> u64 {
+    let frame = |it: Value<'c>| private_bytes(module, &it.instructions());
+    let untested =
+        |it| Vec::from_iter(callees(it).into_iter().filter(|it| !recursive.contains(it)));
+    let mut depths = FxHashMap::default();
+    for caller in reverse_post_order([function], untested).into_iter().rev() {
+        let depth = |callee| depths.get(&callee).copied().unwrap_or_else(|| frame(callee));
+        let deepest = callees(caller).into_iter().map(depth).max().unwrap_or(0);
+        depths.insert(caller, frame(caller).saturating_add(deepest));
+    }
+    depths[&function]
+}
+
+/// A frame is checked only once it exists, so each test leaves room for all that can precede the next.
 fn guard_stack<'c>(module: &Module<'c>, recursive: &[Value<'c>], sites: &mut FaultSites) {
     let context = module.context();
     let all: Vec<_> = module.functions().into_iter().flat_map(Value::instructions).collect();
-    let reserve = private_bytes(module, &all).saturating_mul(2).saturating_add(SPILL_BYTES);
+    let all_frames = private_bytes(module, &all);
     for &function in recursive {
+        let variables = bytes_until_next_test(module, function, recursive).min(all_frames);
+        let reserve = variables.saturating_mul(2).saturating_add(SPILL_BYTES);
         let site = sites.add(FaultKind::StackOverflow, first_location(function));
         let Some((start, here)) = frame_address(module, function) else { continue };
         exit_if(module, start, Some(site), |builder| {
