@@ -1,6 +1,7 @@
 //! Runs every file in `kernels/` as its comments say: on each CPU level that the host has and on
 //! AArch64 under qemu, with the image for the block's shape, with the general one, and again from
-//! the cache. Adding a test means adding a file; `anywarp_cli::kernel_tests` describes the comments.
+//! the cache, though not each way on each level. Adding a test means adding a file;
+//! `anywarp_cli::kernel_tests` describes the comments.
 
 #![cfg(test)]
 
@@ -55,9 +56,14 @@ fn test_file(file: &TestFile, level: &str, cache: &Path) -> Result<(), Failed> {
     // Folding and the cache do not depend on the level, so one level per architecture shows them.
     let folds = matches!(level, "x86-64-v3" | "aarch64") && !is_emulated(level);
     let mut failures = Vec::new();
-    for run in file.runs.iter().filter(|run| run.skip(TargetFamily::Cpu).is_none()) {
+    let runs = file.runs.iter().filter(|run| run.skip(TargetFamily::Cpu).is_none());
+    for (number, run) in runs.enumerate() {
         let mut results = Vec::new();
-        let modes = [("on", false), ("off", false)];
+        let mut modes = vec![("on", false), ("off", false)];
+        // These two have vectors of one width, so they share a run's images between them.
+        if level == "x86-64-v2" || is_emulated(level) {
+            modes.remove((number + usize::from(is_emulated(level))) % 2);
+        }
         let warm = folds.then_some(("on", true));
         for (specialize, is_warm) in
             modes.into_iter().chain(warm).chain(folds.then_some(("all", false)))

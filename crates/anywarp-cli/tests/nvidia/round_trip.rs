@@ -28,6 +28,11 @@ const BEYOND_THE_CPU: &[(&str, &str, &str)] = &[
         "count",
         "once the loop is optimised, the CPU takes it for a wait, and refuses it",
     ),
+    (
+        "rust_formatting.rs",
+        "--kernel",
+        "NVVM IR has no mark for the runtime's atomics, so the CPU takes them for a wait in recursion",
+    ),
     ("half_types.cu", "bytes", "the importer does not translate conversions of 8-bit floats"),
     ("target_test.cu", "portable", "it reads `%smid`, which only an NVIDIA GPU has"),
 ];
