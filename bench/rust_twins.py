@@ -6,12 +6,12 @@ import sys
 import tempfile
 import time
 from pathlib import Path
-from statistics import geometric_mean, median
+from statistics import median
 
 import cases
 from compare import line, positive
 from runners import Anywarp
-from spellings import KERNELS, measure
+from spellings import KERNELS, conclude, measure
 
 TWINS = KERNELS.parents[1] / "crates/anywarp-cli/tests/kernels"
 
@@ -65,10 +65,7 @@ def main() -> int:
             cells = [f"{value:.2f}" for value in (cuda, rust, ratios[name], *compiles.values())]
             print(line(name, cells, f"{compiles['Rust'] / compiles['CUDA']:.2f}"), flush=True)
 
-    geomean = geometric_mean(ratios.values()) if ratios else 0.0
-    worst = max(ratios, key=ratios.__getitem__, default="-")
-    print(f"geomean {geomean:.3f} worst {worst} {ratios.get(worst, 0.0):.3f} failed {failed}")
-    return 1 if failed else 0
+    return conclude(ratios, failed)
 
 
 if __name__ == "__main__":

@@ -38,6 +38,14 @@ def measure(
     return results
 
 
+def conclude(ratios: dict[str, float], failed: int) -> int:
+    """Prints the last line, in which a higher ratio is worse, and returns the exit status."""
+    geomean = geometric_mean(ratios.values()) if ratios else 0.0
+    worst = max(ratios, key=ratios.__getitem__, default="-")
+    print(f"geomean {geomean:.3f} worst {worst} {ratios.get(worst, 0.0):.3f} failed {failed}")
+    return 1 if failed else 0
+
+
 def main() -> int:
     makers = {make.__name__: make for make in cases.CASES + cases.CUDA_ONLY_CASES}
     parser = argparse.ArgumentParser(description=__doc__)
@@ -67,10 +75,7 @@ def main() -> int:
                     failed += 1
                     print(f"{name}: {language}: {result.error}", file=sys.stderr)
 
-    geomean = geometric_mean(ratios.values()) if ratios else 0.0
-    worst = max(ratios, key=ratios.__getitem__, default="-")
-    print(f"geomean {geomean:.3f} worst {worst} {ratios.get(worst, 0.0):.3f} failed {failed}")
-    return 1 if failed else 0
+    return conclude(ratios, failed)
 
 
 if __name__ == "__main__":
