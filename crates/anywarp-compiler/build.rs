@@ -46,7 +46,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         .flags(["-fno-exceptions", "-fno-rtti", "-isystem"])
         .flag(&include)
         .files(["shim/clang.cpp", "shim/signature.cpp", "shim/constants.cpp", "shim/lld.cpp"])
-        .files(["shim/driver.cpp", "shim/amend.cpp", "shim/amd.cpp"])
+        .files(["shim/driver.cpp", "shim/amend.cpp", "shim/amd.cpp", "shim/budget.cpp"])
         .files(["shim/names.cpp", "shim/tokens.cpp", "shim/instances.cpp"])
         .try_compile("anywarp_shim")?;
 

@@ -15,7 +15,7 @@ use crate::report;
 
 pub fn apply() -> Result<()> {
     // The logger would report a closed standard error by panicking.
-    let logger = tracing_subscriber::fmt().with_writer(io::stderr).log_internal_errors(false);
+    let logger = tracing_subscriber::fmt().with_writer(|| Notes).log_internal_errors(false);
     let Some(level) = variable("ANYWARP_LOG") else {
         logger.with_max_level(LevelFilter::WARN).event_format(PlainWarning).init();
         return Ok(());
@@ -35,6 +35,20 @@ pub fn apply() -> Result<()> {
     };
     logger.with_max_level(level).with_timer(uptime()).init();
     Ok(())
+}
+
+/// The logger writes each event in one piece, which ends in a newline.
+struct Notes;
+
+impl io::Write for Notes {
+    fn write(&mut self, event: &[u8]) -> io::Result<usize> {
+        report::note(String::from_utf8_lossy(event).trim_end_matches('\n'));
+        Ok(event.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
 }
 
 /// Shows an event as the command shows its own warnings.
@@ -57,8 +71,9 @@ where
     }
 }
 
+/// The `anywarp` crate refuses a value that means neither on nor off.
 pub fn asks_for_checking() -> bool {
-    variable("ANYWARP_CHECK").is_some_and(|value| value != "0" && value != "off")
+    variable("ANYWARP_CHECK").is_some_and(|value| ["1", "on", "true"].iter().any(|on| value == *on))
 }
 
 /// An empty variable counts as unset.

@@ -7,13 +7,15 @@ use std::os::fd::{AsFd, AsRawFd, OwnedFd};
 use anyhow::{Context, Result};
 use anywarp::Printed;
 
-use crate::report;
+use crate::{progress, report};
 
 /// For a device's `printf`.
 pub fn sink(to_stderr: bool) -> impl Fn(Printed<'_>) -> io::Result<()> {
     move |printed| match printed {
-        Printed::Text(text) if to_stderr => io::stderr().write_all(text),
-        Printed::Text(text) => io::stdout().write_all(text).and_then(|()| io::stdout().flush()),
+        Printed::Text(text) => progress::aside(|| match to_stderr {
+            true => io::stderr().write_all(text),
+            false => io::stdout().write_all(text).and_then(|()| io::stdout().flush()),
+        }),
         Printed::Warning(warning) => {
             report::note(format_args!("warning: {warning}"));
             Ok(())

@@ -35,6 +35,9 @@ pub struct SourceOptions {
     /// Allow faster, less accurate floating-point arithmetic
     #[arg(long)]
     fast_math: bool,
+    /// Keep names, lines and variables for gdb and perf
+    #[arg(short = 'g')]
+    pub debug: bool,
     /// Compute double as float in kernels; its size in memory stays
     #[arg(long)]
     double_as_float: bool,
@@ -110,6 +113,7 @@ impl SourceOptions {
             (self.standard.is_some(), "--std"),
             (self.cuda_arch.is_some(), "--cuda-arch"),
             (self.fast_math, "--fast-math"),
+            (self.debug, "-g"),
             (self.double_as_float, "--double-as-float"),
             (!self.options.is_empty(), "--options"),
             (!self.name_expressions.is_empty(), "--instantiate"),
@@ -131,7 +135,8 @@ impl SourceOptions {
     }
 
     fn read_file(&self, path: &Path, language: Language, main: Language) -> Result<Source> {
-        let mut source = Source::file_as(path, language)?.fast_math(self.fast_math);
+        let mut source =
+            Source::file_as(path, language)?.fast_math(self.fast_math).debug(self.debug);
         if language == Language::LlvmIr && main != language {
             return Ok(source);
         }

@@ -1,4 +1,4 @@
-//! The timed launches of `anywarp run --repeat`.
+//! The timed launches of `anywarp run --repeat` and `anywarp bench`.
 
 use std::time::{Duration, Instant};
 
@@ -39,6 +39,14 @@ impl Timer {
         };
         Ok(times.iter().map(|time| time.as_secs_f64() * 1e3).collect())
     }
+}
+
+/// The median and the least of some times, if there are any.
+pub fn median_and_best(times: &[f64]) -> Option<(f64, f64)> {
+    let mut sorted = times.to_vec();
+    sorted.sort_by(f64::total_cmp);
+    let (&best, count) = (sorted.first()?, sorted.len());
+    Some((sorted[(count - 1) / 2].midpoint(sorted[count / 2]), best))
 }
 
 /// One more launch comes first, so that the device is busy while the others are queued.

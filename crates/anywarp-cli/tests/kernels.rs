@@ -1,6 +1,6 @@
 //! Runs every file in `kernels/` as its comments say: on each CPU level that the host has and on
-//! AArch64 under qemu, with the image for the block's shape, with the general one, and again from
-//! the cache, though not each way on each level. Adding a test means adding a file;
+//! AArch64 under qemu, with the image for the block's shape, with the general one, checked, and again
+//! from the cache, though not each way on each level. Adding a test means adding a file;
 //! `anywarp_cli::kernel_tests` describes the comments.
 
 #![cfg(test)]
@@ -11,7 +11,7 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use anywarp::{Device, Options, Target, TargetFamily};
-use anywarp_cli::kernel_tests::TestFile;
+use anywarp_cli::kernel_tests::{Run, TestFile};
 use libtest_mimic::{Arguments, Failed, Trial};
 
 use support::Sandbox;
@@ -23,7 +23,13 @@ fn main() -> ExitCode {
     for level in cpu_levels() {
         let missing = !is_emulated(&level)
             && Device::open_with("cpu", &Options::new().cpu_level(&level)).is_err();
-        for file in TestFile::read_all(&directory).unwrap() {
+        for (number, file) in TestFile::read_all(&directory).unwrap().into_iter().enumerate() {
+            // These two have vectors of one width.
+            let turn = ["x86-64-v2", "aarch64"].iter().position(|&it| it == level);
+            let is_the_hosts = level == "aarch64" && !is_emulated(&level);
+            if !is_the_hosts && turn.is_some_and(|turn| !support::has_turn(number, turn, 2)) {
+                continue;
+            }
             let skips = file.runs.iter().map(|run| run.skip(TargetFamily::Cpu));
             let reason = match skips.collect::<Option<Vec<_>>>() {
                 _ if missing => "this CPU lacks the level".into(),
@@ -60,9 +66,8 @@ fn test_file(file: &TestFile, level: &str, cache: &Path) -> Result<(), Failed> {
     for (number, run) in runs.enumerate() {
         let mut results = Vec::new();
         let mut modes = vec![("on", false), ("off", false)];
-        // These two have vectors of one width, so they share a run's images between them.
-        if level == "x86-64-v2" || is_emulated(level) {
-            modes.remove((number + usize::from(is_emulated(level))) % 2);
+        if !folds && !support::is_thorough() {
+            modes.remove((number + file.name.len()) % 2);
         }
         let warm = folds.then_some(("on", true));
         for (specialize, is_warm) in
@@ -87,9 +92,34 @@ fn test_file(file: &TestFile, level: &str, cache: &Path) -> Result<(), Failed> {
                 }
             }
         }
+        if folds && run.errors.is_empty() {
+            match run_checked(file, run, &sandbox, cache, level) {
+                Ok(printed) => results.extend(printed),
+                Err(why) => failures.push(format!("{}\n  checked: {why}", run.line)),
+            }
+        }
         if results.windows(2).any(|pair| pair[0] != pair[1]) {
             failures.push(format!("{}\n  the runs differ: {results:?}", run.line));
         }
     }
     if failures.is_empty() { Ok(()) } else { Err(failures.join("\n").into()) }
+}
+
+/// Gives the printed arrays, unless the run is meant to have findings.
+fn run_checked(
+    file: &TestFile,
+    run: &Run,
+    sandbox: &Sandbox,
+    cache: &Path,
+    level: &str,
+) -> Result<Option<Vec<String>>, String> {
+    let mut command = sandbox.command("run --check");
+    command.arg(&file.path).args(file.arguments(run));
+    let outcome =
+        support::finish(command.env("ANYWARP_CACHE_DIR", cache).env("ANYWARP_CPU_LEVEL", level));
+    if run.findings.is_empty() {
+        return run.check(&outcome).map(Some);
+    }
+    let is_found = run.findings.iter().all(|text| outcome.stderr.contains(text));
+    (is_found && outcome.status.code() == Some(1)).then_some(None).ok_or(outcome.stderr)
 }

@@ -2,6 +2,7 @@
 
 #include "amd.h"
 #include "amend.h"
+#include "budget.h"
 #include "instances.h"
 #include "names.h"
 #include "shim.h"
@@ -9,6 +10,8 @@
 #include "tokens.h"
 
 #include <clang/AST/Decl.h>
+#include <clang/Basic/DiagnosticParse.h>
+#include <clang/Basic/DiagnosticSema.h>
 #include <clang/Basic/TargetInfo.h>
 #include <clang/CodeGen/ModuleBuilder.h>
 #include <clang/Frontend/CompilerInstance.h>
@@ -110,7 +113,9 @@ public:
     bool isNote = level == DiagnosticsEngine::Note, isError = level >= DiagnosticsEngine::Error;
     if (!isNote)
       dropping = !isError && getNumWarnings() > MaxWarnings;
-    if (dropping)
+    // These advise options that anywarp does not take.
+    if (dropping || info.getID() == diag::note_bracket_depth ||
+        info.getID() == diag::note_template_recursion_depth)
       return;
 
     SmallString<128> headline;
@@ -162,6 +167,8 @@ protected:
     if (compiler.getTarget().getTriple().isNVPTX()) {
       acceptAmdBuiltins(compiler);
       tokens.install(compiler);
+    } else {
+      watchTokens(compiler.getPreprocessor(), nullptr);
     }
     return ASTFrontendAction::BeginSourceFileAction(compiler);
   }

@@ -2,6 +2,7 @@
 
 #include "names.h"
 #include "amd.h"
+#include "budget.h"
 
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Frontend/FrontendAction.h>
@@ -74,6 +75,7 @@ protected:
     preprocessor.AddPragmaHandler("GCC", new PragmaReader(names));
     preprocessor.addPPCallbacks(
         std::make_unique<MacroReader>(names, preprocessor.getSourceManager()));
+    watchTokens(preprocessor, nullptr);
     preprocessor.EnterMainSourceFile();
     Token token;
     unsigned count = 0;

@@ -63,6 +63,10 @@ LLVMModuleRef anywarp_clang_compile(LLVMContextRef context, const char *const *a
 bool anywarp_clang_list_names(const char *const *arguments, size_t count, Bytes path, Files files,
                               Sink names);
 
+// From now on, calls `handler` when the preprocessor has handled `tokens` more than its files hold.
+// Nothing can stop clang there, so the handler must end the process. src/main.rs declares this.
+void anywarp_limit_preprocessing(uint64_t tokens, void (*handler)(Bytes file, uint32_t line));
+
 // Writes the `-cc1` arguments that clang's driver would use for its own `arguments`, each with its
 // NUL. The first argument is the path of the clang program, which is not run.
 void anywarp_clang_plan(const char *const *arguments, size_t count, Bytes triple, Sink plan);

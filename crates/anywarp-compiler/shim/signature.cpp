@@ -4,8 +4,10 @@
 
 #include <clang/AST/ASTContext.h>
 #include <clang/AST/DeclCXX.h>
+#include <clang/AST/ExprCXX.h>
 #include <clang/AST/RecordLayout.h>
 #include <clang/Basic/SourceManager.h>
+#include <llvm/ADT/SmallPtrSet.h>
 
 using namespace clang;
 namespace json = llvm::json;
@@ -190,6 +192,25 @@ json::Value describePrototype(const FunctionDecl &function) {
   return json::Object{{"parameters", std::move(parameters)}, {"result", std::move(result)}};
 }
 
+// Procedures count too, since a kernel may leave all its work to one. Assembly may exit.
+bool hasNoReturn(const FunctionDecl &kernel) {
+  llvm::SmallPtrSet<const Stmt *, 16> bodies;
+  llvm::SmallVector<const Stmt *> pending{kernel.getBody()};
+  while (!pending.empty()) {
+    const Stmt *statement = pending.pop_back_val();
+    if (!statement || isa<LambdaExpr>(statement))
+      continue;
+    if (isa<ReturnStmt, AsmStmt>(statement))
+      return false;
+    const auto *call = dyn_cast<CallExpr>(statement);
+    const FunctionDecl *callee = call ? call->getDirectCallee() : nullptr;
+    if (callee && callee->getReturnType()->isVoidType() && bodies.insert(callee->getBody()).second)
+      pending.push_back(callee->getBody());
+    llvm::append_range(pending, statement->children());
+  }
+  return kernel.hasBody();
+}
+
 } // namespace
 
 json::Value describeText(llvm::StringRef text) {
@@ -235,7 +256,8 @@ json::Value describeKernel(const Decl &kernel, llvm::StringRef symbol) {
   return json::Object{{"name", describeName(function)},
                       {"symbol", describeText(symbol)},
                       {"location", describePlace(function)},
-                      {"parameters", describeParameters(function)}};
+                      {"parameters", describeParameters(function)},
+                      {"has_no_return", hasNoReturn(function)}};
 }
 
 json::Value describeVariable(const VarDecl &variable, llvm::StringRef symbol) {

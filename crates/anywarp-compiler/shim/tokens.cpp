@@ -1,5 +1,6 @@
 #include "tokens.h"
 #include "amd.h"
+#include "budget.h"
 #include "signature.h"
 
 #include <clang/Basic/CharInfo.h>
@@ -53,7 +54,7 @@ void TokenFilter::install(CompilerInstance &compiler) {
   preprocessor = &compiler.getPreprocessor();
   if (leniency)
     preprocessor->addPPCallbacks(std::make_unique<HeaderSkipper>(*preprocessor, missingHeaders));
-  preprocessor->setTokenWatcher([this, amd = AmdBuiltinDeclarer{compiler}](const Token &shown) mutable {
+  watchTokens(*preprocessor, [this, amd = AmdBuiltinDeclarer{compiler}](const Token &shown) mutable {
     // The watcher is shown the very token that the parser is about to get.
     auto &token = const_cast<Token &>(shown);
     if (leniency && token.isNot(tok::eof) &&

@@ -13,12 +13,15 @@ mod lld;
 mod object;
 mod passes;
 mod runtime_library;
+mod scratch;
 mod shim;
 mod stages;
 mod target;
 
 use anywarp_core::protocol::{Request, Response};
-use anywarp_core::{CompileError, Diagnostic, Domain, Image, ImageJob, Manifest, Unit, UnitJob};
+use anywarp_core::{
+    CompileError, Diagnostic, Domain, Image, ImageJob, Manifest, Switch, Unit, UnitJob,
+};
 use anywarp_llvm::Context;
 
 use crate::object::{Object, in_file};
@@ -85,7 +88,8 @@ fn build_unit(job: &UnitJob, stages: &Stages) -> Result<(Unit, Manifest), Compil
     });
     let unit = unit.map_err(|error| in_file(error, &file))?;
     let parameter_uses = passes::parameter_uses::run(&module, &unit.kernels)?;
-    Ok((Unit { warnings, parameter_uses, ..unit }, manifest))
+    let has_debug_info = job.options.switches.contains(&Switch::Debug);
+    Ok((Unit { warnings, parameter_uses, has_debug_info, ..unit }, manifest))
 }
 
 struct Imported<'c> {

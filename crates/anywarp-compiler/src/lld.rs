@@ -24,7 +24,7 @@ pub(crate) fn link_shared(inputs: &[&[u8]], flags: &[&str]) -> Result<Vec<u8>, C
         );
         CompileError::unsupported(None, message)
     };
-    let directory = tempfile::Builder::new().prefix("anywarp-").tempdir().map_err(file_error)?;
+    let directory = crate::scratch::directory().map_err(file_error)?;
     let output = directory.path().join("image.so");
     let paths: Vec<_> =
         (0..inputs.len()).map(|i| directory.path().join(format!("{i}.o"))).collect();

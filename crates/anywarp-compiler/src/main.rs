@@ -1,11 +1,11 @@
 //! Serves `anywarp_core::protocol` on standard input and output, until the input ends.
 
-use std::ffi::c_int;
+mod endings;
+
 use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::os::fd::AsFd;
 use std::process::ExitCode;
-use std::sync::atomic::{AtomicBool, AtomicU8, AtomicUsize, Ordering};
 use std::thread;
 
 use anywarp_core::protocol::{self, Greeting, Request, Response};
@@ -18,20 +18,9 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 /// Reserved and not committed: only deeply nested source touches more than the first megabyte.
 const STACK_BYTES: usize = 512 << 20;
 
-/// `EX_SOFTWARE`.
-const CRASH_STATUS: c_int = 70;
-
 /// The memory that reading IR may take: a fixed part, and a multiple of the input's size.
 const IR_BASE_BYTES: u64 = 4 << 30;
 const IR_BYTES_PER_BYTE: u64 = 256;
-
-/// Whether a crash is probably the fault of the input.
-static READING_IR: AtomicBool = AtomicBool::new(false);
-
-/// Which source is being compiled, in a form that a signal handler can read.
-static ACTIVITY: [AtomicU8; ACTIVITY_CAPACITY] = [const { AtomicU8::new(0) }; _];
-const ACTIVITY_CAPACITY: usize = 256;
-static ACTIVITY_BYTES: AtomicUsize = AtomicUsize::new(0);
 
 const USAGE: &str = "usage: anywarp-compiler [--version]\n\
                      anywarp starts this program itself. To compile a file, use `anywarp compile`.";
@@ -57,6 +46,8 @@ fn fail(message: &str, status: u8) -> ExitCode {
 
 fn serve_on_large_stack() -> io::Result<()> {
     let replies = take_standard_output()?;
+    endings::tidy_after_application()?;
+    endings::limit_preprocessing();
     let server = thread::Builder::new().stack_size(STACK_BYTES).spawn(|| serve(replies))?;
     server.join().unwrap_or_else(|_| Err(io::Error::other("stopped by an internal error")))
 }
@@ -67,7 +58,7 @@ fn serve(replies: File) -> io::Result<()> {
     let mut is_first = true;
     loop {
         // The first run of lld installs LLVM's handlers over ours.
-        report_crashes();
+        endings::report_crashes(STACK_BYTES);
         let response = match protocol::receive(&mut requests) {
             Ok(request) if std::mem::take(&mut is_first) => answer_while_preparing(&request),
             Ok(request) => answer(&request),
@@ -94,26 +85,12 @@ fn answer_while_preparing(request: &Request) -> Response {
 
 /// LLVM's reader trusts its input: one wrong bit can make it crash, or fill the machine's memory.
 fn answer(request: &Request) -> Response {
-    record_activity(request);
-    let respond = || anywarp_compiler::respond(request);
-    let Some(ir_bytes) = unchecked_ir_bytes(request) else { return respond() };
-    READING_IR.store(true, Ordering::Relaxed);
-    let bytes = IR_BASE_BYTES + IR_BYTES_PER_BYTE * ir_bytes;
-    let response = with_memory_limit(bytes, respond);
-    READING_IR.store(false, Ordering::Relaxed);
-    response
-}
-
-fn record_activity(request: &Request) {
-    let text = match request {
-        Request::Unit(job) | Request::Library(job) if !job.path.is_empty() => {
-            format!(" (compiling {})", job.path.display())
-        }
-        Request::Reflect { request, .. } => return record_activity(request),
-        _ => String::new(),
-    };
-    ACTIVITY.iter().zip(text.bytes()).for_each(|(slot, byte)| slot.store(byte, Ordering::Relaxed));
-    ACTIVITY_BYTES.store(text.len().min(ACTIVITY.len()), Ordering::Relaxed);
+    let (respond, ir_bytes) = (|| anywarp_compiler::respond(request), unchecked_ir_bytes(request));
+    endings::record_activity(request, ir_bytes.is_some());
+    match ir_bytes {
+        Some(bytes) => with_memory_limit(IR_BASE_BYTES + IR_BYTES_PER_BYTE * bytes, respond),
+        None => respond(),
+    }
 }
 
 /// The size of the job's input, if its source is IR that has not been read before.
@@ -150,47 +127,5 @@ fn take_standard_output() -> io::Result<File> {
     match unsafe { libc::dup2(libc::STDERR_FILENO, libc::STDOUT_FILENO) } {
         -1 => Err(io::Error::last_os_error()),
         _ => Ok(pipe.into()),
-    }
-}
-
-/// Turns each fatal signal into a line on standard error and an exit, which leaves no core file.
-fn report_crashes() {
-    use libc::{SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGTRAP};
-
-    extern "C" fn report(signal: c_int) {
-        let cause = match signal {
-            SIGSEGV | SIGBUS => "invalid memory access or stack overflow",
-            SIGABRT => "aborted",
-            SIGFPE => "arithmetic fault",
-            _ => "illegal instruction",
-        };
-        let ending = match READING_IR.load(Ordering::Relaxed) {
-            true => " while reading LLVM IR, which is probably damaged or invalid",
-            false => "",
-        };
-        let activity: [u8; ACTIVITY_CAPACITY] =
-            std::array::from_fn(|at| ACTIVITY[at].load(Ordering::Relaxed));
-        let activity = &activity[..ACTIVITY_BYTES.load(Ordering::Relaxed)];
-        for text in [b"anywarp-compiler: ", cause.as_bytes(), ending.as_bytes(), activity, b"\n"] {
-            // SAFETY: `write` is safe in a signal handler, and the text outlives the call.
-            unsafe { libc::write(libc::STDERR_FILENO, text.as_ptr().cast(), text.len()) };
-        }
-        // SAFETY: `_exit` is safe in a signal handler.
-        unsafe { libc::_exit(CRASH_STATUS) }
-    }
-
-    let no_core = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
-    // SAFETY: the call only reads the limit.
-    unsafe { libc::setrlimit(libc::RLIMIT_CORE, &no_core) };
-    for signal in [SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGTRAP] {
-        // SAFETY: zeros are a valid `sigaction`, and the handler has the type that no `SA_SIGINFO`
-        // implies. It runs on the alternate stack that Rust gives each thread, so it survives a
-        // stack overflow.
-        unsafe {
-            let mut action: libc::sigaction = std::mem::zeroed();
-            action.sa_sigaction = report as extern "C" fn(c_int) as libc::sighandler_t;
-            action.sa_flags = libc::SA_ONSTACK;
-            libc::sigaction(signal, &action, std::ptr::null_mut());
-        }
     }
 }

@@ -31,7 +31,7 @@ pub const STACK_BYTES: usize = 16 << 20;
 pub const STACK_RESERVE_BYTES: usize = 4 << 20;
 
 /// Runs `count` blocks in ascending order, from the one whose linear index (x fastest) is `first`.
-/// It returns early after recording a fault.
+/// It returns early after recording a fault, and may when it sees one recorded.
 ///
 /// `arena` is the calling thread's own, need not be cleared, and holds the kernel's `arena_bytes`
 /// followed by `launch.dynamic_shared_bytes`.
@@ -58,6 +58,10 @@ pub struct Launch {
     pub dimensions: u32,
     pub dynamic_shared_bytes: u32,
 }
+
+/// What the host writes to [`Fault::site`] to stop a launch.
+pub const CANCELLED: u32 = u32::MAX;
+pub const TIMED_OUT: u32 = u32::MAX - 1;
 
 /// The first fault of a launch. The thread that changes `site` from 0 writes the other fields.
 #[repr(C)]

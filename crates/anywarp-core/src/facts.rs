@@ -27,6 +27,8 @@ pub struct Facts {
     /// Lifts the one assumption of the default: that the global offset is zero. The kernels then
     /// take it, as [`Signature::with_global_offset`](crate::Signature::with_global_offset) says.
     pub takes_offset: bool,
+    /// Asks for a checked image, which is [stepped](crate::stepped_abi). Only the CPU has them.
+    pub checks: bool,
 }
 
 impl Facts {

@@ -79,6 +79,8 @@ pub enum Switch {
     Int128,
     /// A floating-point literal with no suffix is a `float`.
     FloatLiterals,
+    /// The unit describes its variables and types, and the CPU runs it one thread at a time.
+    Debug,
 }
 
 /// Source to a unit, or to a library.

@@ -13,14 +13,18 @@ mod job;
 pub mod limits;
 mod link;
 pub mod metal_abi;
+mod nesting;
 pub mod portable;
 pub mod protocol;
 pub mod runtime;
 pub mod rust;
+pub mod scratch;
 mod signature;
+pub mod stepped_abi;
 mod target;
 mod unit;
 mod vendor;
+mod warp;
 
 pub use diagnostic::{CompileError, CompileErrorKind, Diagnostic, Location, Severity};
 pub use digest::Digest;
@@ -37,3 +41,4 @@ pub use unit::{
     Unit,
 };
 pub use vendor::{VendorFile, VendorFiles};
+pub use warp::{Reduction, Shuffle, WarpOp};

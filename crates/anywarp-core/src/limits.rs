@@ -14,3 +14,11 @@ pub const ARGUMENT_BYTES: u64 = 64 << 10;
 pub const STATE_BYTES: u64 = 16 << 30;
 /// One source or header.
 pub const SOURCE_BYTES: u64 = 256 << 20;
+/// What one compiler process and its tools may hold in memory, unless an option says otherwise.
+pub const COMPILE_BYTES: u64 = 8 << 30;
+/// The tokens that macros and repeated includes may add to a source, intermediate ones included.
+pub const EXPANDED_TOKENS: u64 = 50_000_000;
+
+/// The compiler's exit status when it gives up at a limit in the middle of a job. The last line of
+/// its standard error is then the message.
+pub const EXCEEDED_STATUS: i32 = 71;

@@ -5,6 +5,10 @@ pub const DATA_LAYOUT: &str = "e-i64:64-i128:128-v16:16-v32:32-n8:16:32:64";
 /// The string attribute that marks a kernel.
 pub const KERNEL_ATTRIBUTE: &str = "anywarp-kernel";
 
+/// The string attribute of a kernel with no `return` in its source or in that of the procedures that
+/// it calls. Only the checker reads it.
+pub const NO_RETURN_STATEMENT_ATTRIBUTE: &str = "anywarp-no-return-statement";
+
 /// How the line tables name anywarp's embedded headers. Messages point at their callers instead.
 pub const HEADER_DIRECTORY: &str = "/<anywarp>/";
 
@@ -34,3 +38,8 @@ pub const GLOBAL_OFFSET: [&str; 3] =
 
 /// `i32 ()`, which OpenCL's sub-group functions call, and no unit does.
 pub const SUB_GROUP_SIZE: &str = "anywarp.sub_group.size";
+
+/// Metadata on a load or store which says that the source promises its type's own alignment. On a
+/// pointer of `llvm.memcpy` it is a string attribute, whose value is the alignment. Only the checker
+/// reads it.
+pub const CAST_ALIGNMENT: &str = "anywarp.cast_alignment";

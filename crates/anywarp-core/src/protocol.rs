@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use crate::{CompileError, Image, ImageJob, Library, Manifest, Remark, Target, Unit, UnitJob};
 
 /// Raised whenever a type that crosses the pipe, or lies in the cache, changes.
-pub const VERSION: u32 = 6;
+pub const VERSION: u32 = 7;
 
 /// This type never changes, so that any two releases can tell that they differ.
 #[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -38,6 +38,7 @@ pub enum Request {
     Runtime(Target),
     /// Does another request and describes its stages. The answer varies, so it is never cached.
     Reflect {
+        #[serde(deserialize_with = "crate::nesting::bounded")]
         request: Box<Request>,
         with_ir: bool,
     },
@@ -56,6 +57,7 @@ pub enum Response {
     Library(Library, Manifest),
     /// The stages are in order. If the response is a failure, they end with the one that failed.
     Reflected {
+        #[serde(deserialize_with = "crate::nesting::bounded")]
         response: Box<Response>,
         stages: Vec<Stage>,
     },

@@ -83,16 +83,11 @@ pub enum Type {
         read_only: bool,
     },
     /// An OpenCL `local` pointer: a `u32` byte offset into dynamic shared memory.
-    Local {
-        pointee_align: u64,
-    },
+    Local { pointee_align: u64 },
     /// An OpenCL or CUDA vector. `size` includes the padding of OpenCL's three-element vectors.
-    Vector {
-        element: Scalar,
-        count: u32,
-        size: u64,
-    },
+    Vector { element: Scalar, count: u32, size: u64 },
     Array {
+        #[serde(deserialize_with = "crate::nesting::bounded")]
         element: Box<Type>,
         count: u64,
     },
@@ -106,13 +101,12 @@ pub enum Type {
         size: u64,
     },
     /// In an image that someone else built, a value of which only the size is known.
-    Opaque {
-        size: u64,
-    },
+    Opaque { size: u64 },
     /// A `u64` that counts the elements of the slice whose pointer is parameter `of`. Lengths come
     /// after all other parameters, and take no argument. Their `type_name` is the element's.
     Length {
         of: u32,
+        #[serde(deserialize_with = "crate::nesting::bounded")]
         element: Box<Type>,
     },
 }
@@ -133,6 +127,7 @@ impl Type {
 pub struct Field {
     pub name: String,
     pub offset: u64,
+    #[serde(deserialize_with = "crate::nesting::bounded")]
     pub ty: Type,
 }
 

@@ -15,6 +15,9 @@ pub struct Unit {
     /// Portable IR, as docs/portable-ir.md defines it, or else the host's IR.
     #[serde(with = "serde_bytes")]
     pub bitcode: Vec<u8>,
+    /// Whether it describes its variables too. Its kernels' images for the CPU are then
+    /// [stepped](crate::stepped_abi).
+    pub has_debug_info: bool,
     pub kernels: Vec<Signature>,
     /// For each kernel, what it does with each parameter; see [`Self::parameter_use`].
     pub parameter_uses: Vec<Vec<ParameterUse>>,

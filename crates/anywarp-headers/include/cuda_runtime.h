@@ -27,7 +27,9 @@ __ANYWARP_DEVICE void cudaTriggerProgrammaticLaunchCompletion() {}
 typedef struct CUstream_st *cudaStream_t;
 typedef struct CUevent_st *cudaEvent_t;
 typedef enum cudaError { cudaSuccess, cudaErrorInvalidValue } cudaError_t;
+#ifndef __ANYWARP_DEVICE_BY_DEFAULT
 __host__ cudaError_t cudaGetLastError(), cudaDeviceSynchronize();
+#endif
 __device__ cudaError_t cudaGetLastError() __ANYWARP_REFUSED(
     "dynamic parallelism (`cudaGetLastError` in a kernel) is not supported");
 __device__ cudaError_t cudaDeviceSynchronize() __ANYWARP_REFUSED(

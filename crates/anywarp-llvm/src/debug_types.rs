@@ -32,13 +32,13 @@ pub enum DebugKind {
 #[derive(Clone, Copy)]
 pub struct DebugType<'c>(Value<'c>);
 
-fn operands(node: Value<'_>) -> Vec<Option<Value<'_>>> {
+pub(crate) fn operands(node: Value<'_>) -> Vec<Option<Value<'_>>> {
     let mut operands = vec![null_mut(); llvm!(LLVMGetMDNodeNumOperands(node.0)) as usize];
     llvm!(LLVMGetMDNodeOperands(node.0, operands.as_mut_ptr()));
     operands.into_iter().map(Value::wrap_nullable).collect()
 }
 
-fn operand(node: Value<'_>, index: usize) -> Option<Value<'_>> {
+pub(crate) fn operand(node: Value<'_>, index: usize) -> Option<Value<'_>> {
     *operands(node).get(index)?
 }
 

@@ -6,6 +6,7 @@ use std::ptr::{null, null_mut};
 use llvm_sys::debuginfo::{LLVMDWARFEmissionKind, LLVMDWARFSourceLanguage, LLVMMetadataKind};
 use llvm_sys::prelude::LLVMMetadataRef;
 
+use crate::debug_types::operand;
 use crate::{Module, SourceLine, Value};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -22,32 +23,41 @@ const NAME_OPERAND: usize = 2;
 impl<'c> Value<'c> {
     /// Like [`source_lines`](Self::source_lines), with the function that holds each line.
     pub fn frames(self) -> Vec<Frame> {
-        let nullable = |raw: LLVMMetadataRef| (!raw.is_null()).then_some(raw);
-        let innermost = nullable(llvm!(debuginfo::LLVMInstructionGetDebugLoc(self.0)));
-        let caller = |&at: &_| nullable(llvm!(debuginfo::LLVMDILocationGetInlinedAt(at)));
-        let scopes =
-            successors(innermost, caller).map(|at| llvm!(debuginfo::LLVMDILocationGetScope(at)));
         let in_files =
-            scopes.filter(|&scope| !llvm!(debuginfo::LLVMDIScopeGetFile(scope)).is_null());
-        let frame =
-            |(scope, line)| Frame { function: self.function_name(scope).unwrap_or_default(), line };
+            self.scopes().filter(|&scope| !llvm!(debuginfo::LLVMDIScopeGetFile(scope)).is_null());
+        let name =
+            |scope| operand(self.subprogram_around(scope)?, NAME_OPERAND)?.as_metadata_text();
+        let frame = |(scope, line)| Frame { function: name(scope).unwrap_or_default(), line };
         in_files.zip(self.source_lines()).map(frame).collect()
     }
 
-    fn function_name(self, mut scope: LLVMMetadataRef) -> Option<String> {
-        let context = llvm!(LLVMGetTypeContext(self.ty().0));
-        loop {
-            let node = llvm!(LLVMMetadataAsValue(context, scope));
-            let mut operands = vec![null_mut(); llvm!(LLVMGetMDNodeNumOperands(node)) as usize];
-            llvm!(LLVMGetMDNodeOperands(node, operands.as_mut_ptr()));
-            let operand = |index: usize| Value::wrap_nullable(*operands.get(index)?);
-            let kind = llvm!(debuginfo::LLVMGetMetadataKind(scope));
-            if matches!(kind, LLVMMetadataKind::LLVMDISubprogramMetadataKind) {
-                return operand(NAME_OPERAND)?.as_metadata_text();
-            }
-            let parent = operand(SCOPE_OPERAND)?;
-            scope = llvm!(LLVMValueAsMetadata(parent.0));
+    /// Lets a function that has no debug information stand for the one function, now deleted, that
+    /// was inlined into it. Otherwise its lines and variables would not reach the object file.
+    pub fn adopt_subprogram(self) {
+        if !llvm!(debuginfo::LLVMGetSubprogram(self.0)).is_null() {
+            return;
         }
+        let outermost = |it: Self| it.subprogram_around(it.scopes().last()?);
+        if let Some(subprogram) = self.instructions().into_iter().find_map(outermost) {
+            llvm!(debuginfo::LLVMSetSubprogram(self.0, llvm!(LLVMValueAsMetadata(subprogram.0))));
+        }
+    }
+
+    /// An instruction's scope, and then those of the calls that it was inlined at.
+    fn scopes(self) -> impl Iterator<Item = LLVMMetadataRef> {
+        let nullable = |raw: LLVMMetadataRef| (!raw.is_null()).then_some(raw);
+        let innermost = nullable(llvm!(debuginfo::LLVMInstructionGetDebugLoc(self.0)));
+        let caller = move |&at: &_| nullable(llvm!(debuginfo::LLVMDILocationGetInlinedAt(at)));
+        successors(innermost, caller).map(|at| llvm!(debuginfo::LLVMDILocationGetScope(at)))
+    }
+
+    fn subprogram_around(self, scope: LLVMMetadataRef) -> Option<Self> {
+        let context = llvm!(LLVMGetTypeContext(self.ty().0));
+        let scope = Value::wrap_nullable(llvm!(LLVMMetadataAsValue(context, scope)));
+        successors(scope, |&scope| operand(scope, SCOPE_OPERAND)).find(|scope| {
+            let kind = llvm!(debuginfo::LLVMGetMetadataKind(llvm!(LLVMValueAsMetadata(scope.0))));
+            matches!(kind, LLVMMetadataKind::LLVMDISubprogramMetadataKind)
+        })
     }
 }
 

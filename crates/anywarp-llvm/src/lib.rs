@@ -30,6 +30,7 @@ mod block;
 mod builder;
 mod context;
 mod debug_types;
+mod debug_variables;
 mod dialect;
 mod foreign;
 mod frames;
@@ -62,7 +63,7 @@ pub use llvm_sys::{
     LLVMTypeKind as TypeKind, LLVMValueKind as ValueKind,
 };
 pub use module::Module;
-pub use target::{CodeForm, TargetMachine};
+pub use target::{CodeForm, TargetMachine, Tuning};
 pub use types::Type;
 pub use value::Value;
 

@@ -3,6 +3,14 @@
 use crate::Value;
 
 impl Value<'_> {
+    /// Of an instruction.
+    pub fn has_metadata(self, kind: &str) -> bool {
+        let context = llvm!(LLVMGetTypeContext(self.ty().0));
+        let kind =
+            llvm!(LLVMGetMDKindIDInContext(context, kind.as_ptr().cast(), kind.len() as u32));
+        !llvm!(LLVMGetMetadata(self.0, kind)).is_null()
+    }
+
     pub fn remove_metadata(self, kind: &str) {
         let context = llvm!(LLVMGetTypeContext(self.ty().0));
         let kind =

@@ -17,6 +17,37 @@ pub enum CodeForm {
     Object,
 }
 
+/// Departures from what the code generator usually does.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Tuning {
+    /// Leaves independent chains of instructions interleaved, even where that spills registers.
+    pub interleaves: bool,
+    /// Cuts short the work that grows with the square of a function's number of blocks.
+    pub has_many_blocks: bool,
+    /// The same for a block's number of memory accesses.
+    pub has_long_block: bool,
+}
+
+impl Tuning {
+    /// Each changed, and at LLVM's default.
+    fn options(self) -> impl Iterator<Item = [&'static CStr; 2]> {
+        let interleaving = [[c"-misched-regpressure=false", c"-misched-regpressure=true"]];
+        let many_blocks = [
+            [c"-cgpp-huge-func=200", c"-cgpp-huge-func=10000"],
+            [c"-grow-region-complexity-budget=200", c"-grow-region-complexity-budget=10000"],
+            [c"-large-interval-size-threshold=20", c"-large-interval-size-threshold=100"],
+            [c"-large-interval-freq-threshold=8", c"-large-interval-freq-threshold=256"],
+            // These two keep constants alive through the whole function.
+            [c"-disable-machine-licm=true", c"-disable-machine-licm=false"],
+            [c"-disable-machine-cse=true", c"-disable-machine-cse=false"],
+        ];
+        let long_block = [[c"-dag-maps-huge-region=64", c"-dag-maps-huge-region=1000"]];
+        (interleaving.into_iter().filter(move |_| self.interleaves))
+            .chain(many_blocks.into_iter().filter(move |_| self.has_many_blocks))
+            .chain(long_block.into_iter().filter(move |_| self.has_long_block))
+    }
+}
+
 /// Generates optimised, position-independent code for one processor.
 pub struct TargetMachine {
     pub(crate) raw: LLVMTargetMachineRef,
@@ -101,13 +132,19 @@ impl TargetMachine {
         self.emit(module, form)
     }
 
-    /// Like [`Self::generate`], but leaves independent chains of instructions interleaved, even where
-    /// that spills registers.
-    pub fn generate_interleaved(&self, module: &Module<'_>, form: CodeForm) -> Result<Vec<u8>> {
+    pub fn generate_tuned(
+        &self,
+        module: &Module<'_>,
+        form: CodeForm,
+        tuning: Tuning,
+    ) -> Result<Vec<u8>> {
+        if tuning == Tuning::default() {
+            return self.generate(module, form);
+        }
         let _changed = OPTIONS.write().unwrap_or_else(PoisonError::into_inner);
-        set_option(c"-misched-regpressure=false");
+        tuning.options().for_each(|[changed, _]| set_option(changed));
         let code = self.emit(module, form);
-        set_option(c"-misched-regpressure=true");
+        tuning.options().for_each(|[_, usual]| set_option(usual));
         code
     }
 

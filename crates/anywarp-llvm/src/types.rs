@@ -102,6 +102,11 @@ impl<'c> Type<'c> {
         llvm!(LLVMIsFunctionVarArg(self.0)) != 0
     }
 
+    /// A constant array of constants of this type.
+    pub fn constant_array(self, elements: &[Value<'c>]) -> Value<'c> {
+        Value::wrap(llvm!(LLVMConstArray2(self.0, raw_array(elements), elements.len() as u64)))
+    }
+
     pub fn zero(self) -> Value<'c> {
         Value::wrap(llvm!(LLVMConstNull(self.0)))
     }

@@ -32,8 +32,7 @@ fn case_ending_with(ending: &str) -> Option<Case> {
 #[test]
 fn seeded_kernels_agree_with_the_reference() {
     let saved = PathBuf::from(env!("CARGO_TARGET_TMPDIR")).join("random-kernels");
-    let arguments =
-        ["--first", "0", "--count", "60", "--shrink", "0", "--timeout", "120", "--save"];
+    let arguments = ["--one-image", "--count", "60", "--shrink", "0", "--timeout", "120", "--save"];
     let output = Command::new(PROGRAM).args(arguments).arg(saved).output().unwrap();
     let report = String::from_utf8_lossy(&output.stdout);
     let errors = String::from_utf8_lossy(&output.stderr);

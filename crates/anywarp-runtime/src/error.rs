@@ -1,10 +1,11 @@
 //! What can go wrong on a device.
 
 use std::sync::Arc;
+use std::time::Duration;
 use std::{fmt, io};
 
 use anywarp_core::runtime::{Failure, FailureKind};
-use anywarp_core::{FaultKind, FaultSite, Location};
+use anywarp_core::{FaultKind, FaultSite, Location, cpu_abi};
 
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum Error {
@@ -31,11 +32,16 @@ pub enum Error {
     Exiting,
     #[error("{0}")]
     Fault(Box<Fault>),
+    #[error("{report}")]
+    Check { report: String, findings: Vec<crate::Finding> },
+    /// With the time limit, if that was the cause.
+    #[error("{}", cancelled(*.0))]
+    Cancelled(Option<Duration>),
     #[error("{}", undefined(.0))]
     Undefined(Vec<String>),
     #[error("cannot write what the kernel printed: {0}")]
     Output(Arc<io::Error>),
-    #[error("cannot start a stream's thread: {0}")]
+    #[error("cannot start a thread: {0}")]
     NoThread(Arc<io::Error>),
     #[error("{0}")]
     Unsupported(String),
@@ -59,6 +65,13 @@ impl Error {
     /// For a size that cannot even be asked for.
     pub(crate) fn too_large(bytes: usize) -> Self {
         Self::OutOfMemory { bytes, cause: Arc::new(io::ErrorKind::OutOfMemory.into()) }
+    }
+}
+
+fn cancelled(limit: Option<Duration>) -> String {
+    match limit {
+        Some(limit) => format!("the launch was stopped at its time limit of {limit:?}"),
+        None => "the launch was cancelled".into(),
     }
 }
 
@@ -122,6 +135,17 @@ impl Fault {
         };
         let subject = format!("kernel `{kernel}`");
         Error::Fault(Box::new(Self { subject, site, reason: None, block, thread }))
+    }
+
+    /// The outcome of a launch on the CPU.
+    pub(crate) fn in_record(
+        kernel: &str,
+        sites: &[FaultSite],
+        record: cpu_abi::Fault,
+    ) -> Result<(), Error> {
+        let Some(index) = record.site.into_inner().checked_sub(1) else { return Ok(()) };
+        let [block, thread] = [record.block, record.thread].map(|it| it.map(|it| it.into_inner()));
+        Err(Self::at_site(kernel, sites, index, block, thread))
     }
 
     pub(crate) fn explain(&mut self, Failure { kind, block, thread }: Failure) {

@@ -23,6 +23,7 @@ use std::time::{Duration, Instant};
 
 use anywarp_core::{CpuLevel, Image, ImageKernel, Target};
 
+pub use anywarp_check::{Finding, FindingKind};
 pub use cpu::{HostCode, call_dynamically};
 pub use devices::{best, list, open};
 pub use error::{DriverError, Error, Fault};
@@ -35,7 +36,7 @@ pub use stream::{Delivery, Event, HostBytes, QueuedCall, Stream, Work};
 /// The address of each symbol that the application has registered.
 pub type HostSymbols = BTreeMap<String, usize>;
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone)]
 pub struct Settings {
     /// The threads that run blocks on the CPU, the launching one included.
     pub threads: NonZeroUsize,
@@ -43,6 +44,17 @@ pub struct Settings {
     pub cpu_level: Option<CpuLevel>,
     /// Each thread's stack in a recursive kernel on a GPU.
     pub stack_bytes: u32,
+    /// Set if the device is for checked images, and takes their warnings. Only the CPU can be.
+    pub checks: Option<Sink>,
+    /// For each launch. Only the CPU can have one.
+    pub time_limit: Option<Duration>,
+}
+
+impl Settings {
+    /// For a CPU that neither checks nor limits its launches.
+    pub fn plain(threads: NonZeroUsize, cpu_level: Option<CpuLevel>) -> Self {
+        Self { threads, cpu_level, stack_bytes: 0, checks: None, time_limit: None }
+    }
 }
 
 pub trait Device: Send + Sync {
@@ -89,6 +101,9 @@ pub trait Device: Send + Sync {
     }
 
     fn stream(&self) -> Result<Box<dyn Stream>, Error>;
+
+    /// Stops the launch that is running, if the device can. It may be called in a signal handler.
+    fn cancel(&self) {}
 
     /// A stream that someone else made, and will destroy. Work is in the driver's queue by the time
     /// it has been submitted, so that its owner's later work follows it.
@@ -165,7 +180,8 @@ pub struct Shape {
 pub struct Call<'a> {
     pub shape: Shape,
     pub dynamic_shared_bytes: u32,
-    /// Laid out as the signature says, at any alignment.
+    /// Laid out as the signature says, at any alignment. For a stepped kernel that has any, `u64`s
+    /// follow: the size of the memory that each parameter points to, and then their count.
     pub arguments: &'a [u8],
     pub state: Option<&'a State>,
     /// Whether the kernel may call the device runtime library.

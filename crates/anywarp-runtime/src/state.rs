@@ -1,8 +1,9 @@
 //! The memory that one loaded module owns, and the host's side of the device runtime library.
 
 use std::ops::Range;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use anywarp_check::Heap;
 use anywarp_core::runtime::{Placement, STATUS, STATUS_SUMMARY_BYTES, Sizes, Status};
 use anywarp_core::{FaultKind, Relocation, StateLayout};
 
@@ -16,6 +17,8 @@ pub struct State {
     /// until its reports are cleared.
     output: Mutex<Range<usize>>,
     sink: Sink,
+    /// What checked kernels use in place of the library's own records.
+    checked_heap: Mutex<Heap>,
 }
 
 impl State {
@@ -41,12 +44,26 @@ impl State {
         for (at, run) in initial_runs(memory.address(), layout, &header).ok_or_else(malformed)? {
             memory.write(at, &run)?;
         }
+        let (address, heap) =
+            (memory.address(), placement.as_ref().map_or(0..0, |it| it.heap.clone()));
+        let checked_heap =
+            Heap::new(address + heap.start..address + heap.end, sizes.heap_bytes).into();
         let output = placement.map_or(0..0, |it| it.output.start as usize..it.output.end as usize);
-        Ok(Some(Self { memory, origin: Origin::here(), output: output.into(), sink }))
+        Ok(Some(Self { memory, origin: Origin::here(), output: output.into(), sink, checked_heap }))
     }
 
     pub fn memory(&self) -> &dyn Memory {
         &*self.memory
+    }
+
+    pub(crate) fn checked_heap(&self) -> MutexGuard<'_, Heap> {
+        self.checked_heap.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Of a state that has the runtime library's part.
+    pub(crate) fn status_addresses(&self) -> Range<u64> {
+        let address = self.memory.address();
+        address + STATUS.start as u64..address + STATUS.end as u64
     }
 
     /// Does a launch that uses the runtime library, and then passes on what it printed and explains

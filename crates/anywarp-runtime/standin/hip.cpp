@@ -25,7 +25,11 @@ Machine &all = machine();
 thread_local int current;
 thread_local hipError_t last_error;
 
-hipError_t remember(int code) { return code ? last_error = hipError_t(code) : hipSuccess; }
+hipError_t remember(int code) {
+  if (code && code != NotReady) last_error = hipError_t(code);
+  return hipError_t(code);
+}
+
 uintptr_t id(const void *handle) { return reinterpret_cast<uintptr_t>(handle); }
 
 Gpu describe(const std::string &target) {
@@ -86,6 +90,7 @@ const char *hipGetErrorName(hipError_t error) {
 }
 
 const char *hipGetErrorString(hipError_t) { return "the stand-in refuses"; }
+hipError_t hipPeekAtLastError() { return last_error; }
 hipError_t hipGetLastError() { return std::exchange(last_error, hipSuccess); }
 
 hipError_t hipRuntimeGetVersion(int *version) {

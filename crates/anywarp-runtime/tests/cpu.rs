@@ -28,8 +28,7 @@ const KERNEL: &str = r#"
     }"#;
 
 fn cpu() -> Box<dyn Device> {
-    let settings =
-        Settings { threads: 1.try_into().unwrap(), cpu_level: Some(CpuLevel::V2), stack_bytes: 0 };
+    let settings = Settings::plain(1.try_into().unwrap(), Some(CpuLevel::V2));
     anywarp_runtime::open("cpu", settings).unwrap()
 }
 

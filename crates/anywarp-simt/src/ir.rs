@@ -2,7 +2,9 @@
 
 use anywarp_core::portable::{PER_THREAD_ATTRIBUTE, is_library_file};
 use anywarp_core::{AddressSpace, Location};
-use anywarp_llvm::{AttributePlace, IntTest, Opcode, Ordering, Type, TypeKind, Value};
+use anywarp_llvm::{
+    AttributePlace, Block, Builder, IntTest, Module, Opcode, Ordering, Type, TypeKind, Value,
+};
 
 use crate::analysis::cfg::reverse_post_order;
 use crate::builtin::Builtin;
@@ -120,4 +122,23 @@ pub fn callees(function: Value<'_>) -> Vec<Value<'_>> {
 /// How many elements a vector has.
 pub fn length(vector: Value<'_>) -> u32 {
     vector.ty().member_count().unwrap_or(1) as u32
+}
+
+/// Puts a new block, which only jumps, on every edge from one block to another.
+pub fn split_edge<'c>(module: &Module<'c>, from: Block<'c>, to: Block<'c>) -> Block<'c> {
+    let (context, between) = (module.context(), from.function().append_block());
+    Builder::at_end(context, between).jump(to);
+    if let Some(branch) = from.terminator() {
+        for (index, _) in (0..).zip(branch.successors()).filter(|&(_, target)| target == to) {
+            branch.set_successor(index, between);
+        }
+    }
+    for phi in to.phis() {
+        let (mut moved, kept): (Vec<_>, Vec<_>) =
+            phi.incoming().into_iter().partition(|it| it.1 == from);
+        let incoming =
+            Vec::from_iter(kept.into_iter().chain(moved.pop().map(|it| (it.0, between))));
+        phi.replace_with(Builder::before(context, phi).phi(phi.ty(), &incoming));
+    }
+    between
 }

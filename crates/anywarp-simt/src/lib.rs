@@ -7,10 +7,13 @@
 //! 3. `widen` writes each region for one warp.
 //! 4. `schedule` writes the loops that take a block's warps through the regions.
 //!
+//! [`stepped`] compiles a kernel for one thread instead, to be checked or debugged.
+//!
 //! docs/cpu-back-end.md explains the design.
 
 mod analysis;
 mod builtin;
+mod cancelling;
 mod code;
 mod environment;
 mod intrinsic;
@@ -20,6 +23,7 @@ mod remarks;
 mod scalar;
 mod schedule;
 mod slices;
+pub mod stepped;
 mod unrolling;
 mod widen;
 
@@ -29,6 +33,7 @@ use anywarp_llvm::{Module, Value};
 
 use analysis::shape_rules::Inputs;
 use analysis::threads::ThreadLayout;
+pub use cancelling::run as allow_cancelling;
 pub use lane_masks::widen_masks;
 pub use remarks::Remarks;
 pub use scalar::validate::ExplainUndefined;
@@ -87,15 +92,9 @@ pub fn vectorise(module: &Module<'_>, job: &Job<'_>) -> Result<Vectorised, Compi
         return Err(CompileError::internal("the unit lacks one of its kernels"));
     };
     let threads = ThreadLayout { block: job.block };
-    let canonicalise = || {
-        let passes = format!("function({})", scalar::regions::CANONICAL_FORM);
-        module.run_passes(&passes, None).map_err(CompileError::internal)
-    };
+    let canonicalise = || canonicalise(module);
 
-    scalar::simplify::run(module, kernel, threads)?;
-    scalar::overlay::run(module, kernel);
-    canonicalise()?;
-    scalar::validate::run(module, kernel, job.explain_undefined)?;
+    simplify_and_validate(module, kernel, threads, job.explain_undefined)?;
     if scalar::checks::run(module, kernel) {
         module
             .run_function_passes(kernel, "simplifycfg,adce", None)
@@ -108,6 +107,7 @@ pub fn vectorise(module: &Module<'_>, job: &Job<'_>) -> Result<Vectorised, Compi
         .filter(|&function| function != kernel && !function.is_declaration())
         .map(|function| (function, sites.add(FaultKind::StackOverflow, first_location(function))))
         .collect();
+    called.iter().for_each(|&(function, _)| scalar::calls::allow_stopping(module, function));
     // Every message has its location by now, and copied code would carry the wrong scopes.
     if job.remarks.is_none() {
         module.strip_debug_info();
@@ -135,4 +135,21 @@ pub fn vectorise(module: &Module<'_>, job: &Job<'_>) -> Result<Vectorised, Compi
     let arena_bytes = schedule::write_entry(module, job, kernel, &plan, memory, &mut sites)?;
     regions.regions.iter().map(|region| region.function).chain([kernel]).for_each(Value::erase);
     Ok(Vectorised { static_shared_bytes: shared.declared, arena_bytes, fault_sites: sites.0 })
+}
+
+fn simplify_and_validate<'c>(
+    module: &Module<'c>,
+    kernel: Value<'c>,
+    threads: ThreadLayout,
+    explain: ExplainUndefined<'_>,
+) -> Result<(), CompileError> {
+    scalar::simplify::run(module, kernel, threads)?;
+    scalar::overlay::run(module, kernel);
+    canonicalise(module)?;
+    scalar::validate::run(module, kernel, explain)
+}
+
+fn canonicalise(module: &Module<'_>) -> Result<(), CompileError> {
+    let passes = format!("function({})", scalar::regions::CANONICAL_FORM);
+    module.run_passes(&passes, None).map_err(CompileError::internal)
 }

@@ -1,13 +1,13 @@
-//! Memory and streams that another library made on the same GPU.
+//! Memory and streams that another library made for the same device.
 
 use std::ffi::c_void;
 
 use crate::{Buffer, Device, Element, Error, ErrorKind, Result, Scalar, Stream, UntypedBuffer};
 
 impl Device {
-    /// A buffer over `len` elements that another library allocated on this `cuda` or `hip` device.
-    /// Nothing is copied, and dropping the buffer frees nothing. The driver is asked whether the
-    /// first and last bytes are this GPU's.
+    /// A buffer over `len` elements that another library allocated on this `cuda` or `hip` device,
+    /// or on the CPU over the process's own memory. Nothing is copied, and dropping the buffer frees
+    /// nothing. A GPU's driver is asked whether the first and last bytes are that GPU's.
     ///
     /// # Safety
     ///

@@ -2,12 +2,13 @@
 
 use std::fmt;
 use std::marker::PhantomData;
+use std::ops::Range;
 use std::sync::Arc;
 
 use anywarp_runtime::Memory;
 
 use crate::pending::Pending;
-use crate::{Device, Error, ErrorKind, Result, Scalar};
+use crate::{Device, Error, ErrorKind, Module, Result, Scalar, global};
 
 /// A type that buffers hold, and that kernels take by value.
 ///
@@ -95,6 +96,37 @@ impl UntypedBuffer {
 
     pub(crate) fn device(&self) -> &Device {
         &self.device
+    }
+}
+
+/// For `anywarp-py`.
+#[doc(hidden)]
+impl UntypedBuffer {
+    /// Replaces the contents, without fetching them from a GPU first.
+    pub fn write_bytes(&mut self, bytes: &[u8]) -> Result<()> {
+        check_lengths(bytes.len(), self.bytes)?;
+        self.pending.wait()?;
+        self.memory.write(0, bytes).map_err(Error::from_runtime)
+    }
+}
+
+/// For `anywarp-py`. The addresses are valid while the module is loaded.
+#[doc(hidden)]
+impl Module {
+    /// Where the variables and the heap lie on the device.
+    pub fn state_addresses(&self) -> Range<u64> {
+        self.0.state_addresses.clone()
+    }
+
+    /// Where a variable lies on the device.
+    pub fn global_address(&self, name: &str) -> Result<u64> {
+        let variable = global::readable::<u8>(self.program().unit(), name)?;
+        if self.program().foreign().is_some() {
+            let message =
+                format!("cannot give the address of `{name}` in another compiler's image");
+            return Err(Error::new(ErrorKind::Unsupported, message));
+        }
+        Ok(self.0.state_addresses.start + variable.offset)
     }
 }
 

@@ -28,6 +28,7 @@ struct Shared {
     runtime: Box<dyn anywarp_runtime::Device>,
     compiler: Compiler,
     specialize: Specialize,
+    checks: bool,
     sizes: Sizes,
     sink: Sink,
     is_closed: AtomicBool,
@@ -70,6 +71,7 @@ impl Device {
             runtime,
             compiler: Compiler::new(options)?,
             specialize: options.resolve_specialize()?,
+            checks: options.resolve_check()?,
             sizes: options.resolve_sizes()?,
             sink: options.sink(),
             is_closed: false.into(),
@@ -138,6 +140,15 @@ impl Device {
         Ok(Stream::new(self.clone(), self.runtime().stream().map_err(Error::from_runtime)?))
     }
 
+    /// Stops the launch that is running on the CPU, which gives [`ErrorKind::Cancelled`] and leaves
+    /// its buffers partly written. If a stream queued it, the stream skips its work until it is
+    /// synchronised. This does not wait, and a signal handler may call it.
+    ///
+    /// It does nothing between launches, to a host function, or on a GPU.
+    pub fn cancel(&self) {
+        self.0.runtime.cancel();
+    }
+
     /// Waits for every stream, and unloads every module, the latest first. The error lists each
     /// destructor that failed, in dropped modules too, and each stream that failed and was not
     /// synchronised. It waits as [`Module::unload`] does, also for a module that another thread is
@@ -196,6 +207,11 @@ impl Device {
         self.0.specialize
     }
 
+    /// Whether its launches are [checked](Options::check).
+    pub fn is_checked(&self) -> bool {
+        self.0.checks
+    }
+
     pub(crate) fn new_state(&self, layout: &StateLayout) -> Result<Option<State>> {
         let sink = Arc::clone(&self.0.sink.0);
         State::new(self.runtime(), layout, self.0.sizes, sink).map_err(Error::from_runtime)
@@ -244,6 +260,8 @@ fn settings(options: &Options) -> Result<Settings> {
         threads: options.resolve_threads()?,
         cpu_level: options.resolve_cpu_level()?,
         stack_bytes: options.resolve_stack_bytes()?,
+        checks: options.resolve_check()?.then(|| options.sink().0),
+        time_limit: options.launch_time_limit,
     })
 }
 

@@ -5,7 +5,7 @@ use std::fmt;
 use anywarp_core::runtime::FailureKind;
 use anywarp_core::{CompileError, CompileErrorKind};
 
-use crate::{Diagnostic, Location};
+use crate::{Diagnostic, Finding, Location};
 
 /// The result of anything in this crate that can fail.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -49,6 +49,10 @@ pub enum ErrorKind {
     Closed,
     /// A bug in anywarp or in LLVM.
     Internal,
+    /// A checked launch found bugs; see [`Error::findings`]. The device is still usable.
+    Check,
+    /// The launch was cancelled, or reached its time limit. The device is still usable.
+    Cancelled,
 }
 
 /// Why a kernel stopped a launch.
@@ -107,6 +111,7 @@ struct Details {
     message: String,
     diagnostics: Vec<Diagnostic>,
     fault: Option<Fault>,
+    findings: Vec<Finding>,
     driver: Option<DriverError>,
 }
 
@@ -126,6 +131,11 @@ impl Error {
         self.0.fault.as_ref()
     }
 
+    /// The bugs behind an [`ErrorKind::Check`], in the order in which they first happened.
+    pub fn findings(&self) -> &[Finding] {
+        &self.0.findings
+    }
+
     /// The driver's answer, for an [`ErrorKind::Driver`] or a GPU that is out of memory.
     pub fn driver(&self) -> Option<&DriverError> {
         self.0.driver.as_ref()
@@ -138,6 +148,7 @@ impl Error {
             message,
             diagnostics: Vec::new(),
             fault: None,
+            findings: Vec::new(),
             driver: None,
         }))
     }
@@ -177,6 +188,8 @@ impl Error {
             Runtime::Output(_) => (ErrorKind::Io, None),
             Runtime::Unsupported(_) => (ErrorKind::Unsupported, None),
             Runtime::Exiting => (ErrorKind::Closed, None),
+            Runtime::Check { .. } => (ErrorKind::Check, None),
+            Runtime::Cancelled(_) => (ErrorKind::Cancelled, None),
             Runtime::Forked => (ErrorKind::Forked, None),
             Runtime::Fault(fault) => (ErrorKind::Fault, Some(Fault::new(fault))),
         };
@@ -185,6 +198,8 @@ impl Error {
         if let Runtime::Driver(driver) = error {
             let anywarp_runtime::DriverError { call, code, name, log, .. } = *driver;
             result.0.driver = Some(DriverError { call: call.into(), code, name, log });
+        } else if let Runtime::Check { findings, .. } = error {
+            result.0.findings = findings.into_iter().map(Finding).collect();
         }
         result
     }

@@ -151,6 +151,9 @@ impl Kernel {
         if let Some(offset) = launch.offset() {
             packed.add_global_offset(layout, offset);
         }
+        if module.is_stepped {
+            packed.add_sizes(layout, arguments);
+        }
         Ok((shape, packed))
     }
 

@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard};
 
-use anywarp_core::{Domain, Global};
+use anywarp_core::{Domain, Global, Target};
 use anywarp_runtime::{ForeignImage, ForeignModule, HostCode, Memory, State};
 
 use crate::lifecycle::{Lifecycle, Routine};
@@ -29,6 +29,8 @@ pub(crate) struct Loaded {
     pub variants: Vec<Variants>,
     /// Where its variables and heap lie on the device.
     pub state_addresses: Range<u64>,
+    /// Whether its kernels run one thread at a time, which no variant would speed up.
+    pub is_stepped: bool,
     /// The back end's, about the code that was compiled at load.
     warnings: Vec<Diagnostic>,
     /// Launches share the lock; unloading and the host's use of a global hold it alone.
@@ -87,6 +89,9 @@ impl Module {
             state_addresses: memory
                 .map_or(0..0, |it| it.address()..it.address() + it.size() as u64),
             variants: program.kernels().iter().map(|_| Variants::default()).collect(),
+            is_stepped: device.is_checked()
+                || program.unit().has_debug_info
+                    && matches!(device.runtime().target(), Target::Cpu(_)),
             warnings,
             is_stateful: resources.state.is_some()
                 || resources.destructor.is_some()

@@ -30,9 +30,12 @@ pub struct Options {
     pub(crate) cache: CacheOptions,
     compiler: Option<PathBuf>,
     compile_time_limit: Option<Duration>,
+    compile_bytes: Option<u64>,
     compile_jobs: Option<usize>,
     cpu_level: Option<String>,
     specialize: Option<Specialize>,
+    check: Option<bool>,
+    pub(crate) launch_time_limit: Option<Duration>,
     heap_bytes: Option<usize>,
     printf_bytes: Option<usize>,
     stack_bytes: Option<u32>,
@@ -62,6 +65,12 @@ impl Options {
         Self { compile_time_limit: Some(limit), ..self }
     }
 
+    /// How much memory one compiler process and the tools that it runs may hold before they are
+    /// stopped (`ANYWARP_COMPILE_BYTES`). The default is 8 GiB.
+    pub fn compile_bytes(self, bytes: u64) -> Self {
+        Self { compile_bytes: Some(bytes), ..self }
+    }
+
     /// How many compiler processes may work at a time, when threads or [`Task`](crate::Task)s ask for
     /// different code: 1 to 4,096 (`ANYWARP_COMPILE_JOBS`). The default is the parallelism available
     /// to the process. Background specialisation has one more.
@@ -79,6 +88,19 @@ impl Options {
     /// the default, [`Specialize::On`], and `false` for `Off`. Results are the same with each.
     pub fn specialize(self, specialize: impl Into<Specialize>) -> Self {
         Self { specialize: Some(specialize.into()), ..self }
+    }
+
+    /// Checks every launch for bugs (`ANYWARP_CHECK`); one that has any gives
+    /// [`ErrorKind::Check`]. Only the CPU can, so [`Device::best_with`](crate::Device::best_with)
+    /// chooses it, and a GPU cannot be opened. Warnings go where [printed text](Self::on_print) does.
+    pub fn check(self, check: bool) -> Self {
+        Self { check: Some(check), ..self }
+    }
+
+    /// Stops a launch that has run for this long, with [`ErrorKind::Cancelled`]. As with
+    /// [`check`](Self::check), only the CPU can. The default is no limit.
+    pub fn launch_time_limit(self, limit: Duration) -> Self {
+        Self { launch_time_limit: Some(limit), ..self }
     }
 
     /// The size of each module's heap, for `malloc` and `new`, up to 16 GiB. The default is 8 MiB.
@@ -172,13 +194,34 @@ impl Options {
         }
     }
 
+    pub(crate) fn resolve_check(&self) -> Result<bool> {
+        self.check.map_or_else(|| switch("ANYWARP_CHECK"), Ok)
+    }
+
     pub(crate) fn resolve_compiler(&self) -> Option<Setting> {
         Setting::find("the option `compiler`", self.compiler.clone(), "ANYWARP_COMPILER")
+    }
+
+    pub(crate) fn resolve_compile_bytes(&self) -> Result<u64> {
+        let given = self.compile_bytes.map(|bytes| bytes.to_string());
+        let setting = Setting::find("the option `compile_bytes`", given, "ANYWARP_COMPILE_BYTES");
+        let parse = |it: Setting| it.parse("a number of bytes", |text| text.parse().ok());
+        setting.map_or(Ok(limits::COMPILE_BYTES), parse)
     }
 
     pub(crate) fn resolve_compile_time_limit(&self) -> Duration {
         self.compile_time_limit.unwrap_or(COMPILE_TIME_LIMIT)
     }
+}
+
+/// A variable that is off unless it is set.
+pub(crate) fn switch(variable: &'static str) -> Result<bool> {
+    let parse = |text: &str| match text {
+        "1" | "on" | "true" => Some(true),
+        "0" | "off" | "false" => Some(false),
+        _ => None,
+    };
+    Setting::from_environment(variable).map_or(Ok(false), |it| it.parse("`1` or `0`", parse))
 }
 
 fn parallelism(

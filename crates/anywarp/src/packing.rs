@@ -97,6 +97,19 @@ impl Packed {
         self.bytes.extend(offset.into_iter().flat_map(u64::to_le_bytes));
     }
 
+    /// Appends the size of each parameter's memory, which a stepped kernel's call ends with.
+    #[cold]
+    pub(crate) fn add_sizes(&mut self, kernel: &Signature, arguments: &[Argument<'_>]) {
+        let size = |index: usize| match arguments.get(index).map(|argument| argument.0) {
+            Some(Value::Buffer(buffer)) => buffer.size() as u64,
+            Some(Value::Local(bytes)) => bytes as u64,
+            _ => 0,
+        };
+        let count = kernel.parameters.len();
+        let sizes = (0..count).map(size).chain([count as u64]);
+        self.bytes.extend(sizes.flat_map(u64::to_le_bytes));
+    }
+
     /// An error completes the sentence "the parameter is `T`, but ...".
     fn add(
         &mut self,

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use anywarp_core::{Facts, Image, ImageJob, Unit};
+use anywarp_core::{Domain, Facts, Image, ImageJob, Unit};
 use anywarp_runtime::{ForeignImage, Function, HostSymbols};
 
 use crate::bundle::Bundled;
@@ -171,6 +171,14 @@ impl Program {
     /// Code that the device loads. From a bundle it may assume less than `facts`, as its own say.
     pub(crate) fn binary(&self, entries: &[u32], on: &Device, facts: Facts) -> Result<Arc<Image>> {
         let target = self.target_on(on);
+        if on.is_checked() && self.unit().domain == Domain::Device {
+            let facts = Facts { checks: true, ..facts };
+            let image = self.image(entries, target, facts, target.loaded_form());
+            return image.map_err(|error| match self.bundled() {
+                Some(_) => error.within(&format!("cannot check {}", self.name())),
+                None => error,
+            });
+        }
         match self.bundled() {
             Some(bundled) => bundled.binary(self, entries, target, facts),
             None => self.image(entries, target, facts, target.loaded_form()),

@@ -5,7 +5,7 @@
 use std::fmt;
 
 use crate::packing::array_fits;
-use crate::{Location, Scalar};
+use crate::{Location, Program, Scalar};
 
 /// A kernel's name and parameters. It displays as a declaration: `saxpy(int n, float *y)`.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -163,6 +163,18 @@ impl Signature {
             required_block: signature.required_block,
             max_block_threads: signature.max_block_threads,
         }
+    }
+}
+
+impl Program {
+    /// For `anywarp-py`: whether a kernel writes through a pointer parameter. `None` where the
+    /// compiler cannot tell, as when the kernel writes through an address that it keeps in memory.
+    #[doc(hidden)]
+    pub fn writes_through(&self, kernel: &Signature, parameter: usize) -> Option<bool> {
+        let unit = self.unit();
+        let index = unit.kernels.iter().position(|it| it.symbol == kernel.symbol)?;
+        let usage = unit.parameter_uses.get(index)?.get(parameter)?;
+        (usage.is_written || usage.can_fold_contents || !usage.is_used).then_some(usage.is_written)
     }
 }
 

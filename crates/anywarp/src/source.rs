@@ -5,7 +5,7 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use anywarp_core::{Define, Domain, SourceOptions, UnitJob, limits, rust};
+use anywarp_core::{Define, Domain, SourceOptions, Switch, UnitJob, limits, rust};
 
 use crate::{Error, ErrorKind, Language, Links, Result, bundle, flags};
 
@@ -186,6 +186,15 @@ impl Source {
     /// Allows faster, less accurate floating-point arithmetic.
     pub fn fast_math(mut self, fast_math: bool) -> Self {
         self.options.fast_math = fast_math;
+        self
+    }
+
+    /// Compiles for a debugger, as `-g` does. On the CPU the kernels then run unoptimised and one
+    /// thread at a time, so that gdb can stop at their lines and show their variables. Other targets
+    /// and bundles ignore it.
+    pub fn debug(mut self, debug: bool) -> Self {
+        self.options.switches.retain(|&switch| switch != Switch::Debug);
+        self.options.switches.extend(debug.then_some(Switch::Debug));
         self
     }
 

@@ -4,9 +4,9 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
-use anywarp::{Device, Scalar, Type};
+use anywarp::{Scalar, Type};
 
-use super::buffer::Buffer;
+use super::buffer::{Buffer, Home};
 use super::syntax::{ArrayForm, Contents, text};
 use crate::npy::{self, Dtype, Header, Reader};
 use crate::number;
@@ -35,20 +35,19 @@ impl Array {
         form: ArrayForm<'_>,
         name: &str,
         pointer: &Type,
-        device: &Device,
+        home: Home<'_>,
         outputs: &mut Outputs,
     ) -> Result<Self> {
         let (buffer, fate) = match form {
-            ArrayForm::In(path) => (load(path, pointer, device)?.0, Fate::Dropped),
+            ArrayForm::In(path) => (load(path, pointer, home)?.0, Fate::Dropped),
             ArrayForm::InOut(path) => {
-                let (buffer, header) = load(path, pointer, device)?;
+                let (buffer, header) = load(path, pointer, home)?;
                 (buffer, Fate::Saved(outputs.claim(path)?, header))
             }
             ArrayForm::Out { path, dtype, count } => {
                 let header = Header::vector(&dtype, count).map_err(usage)?;
                 check_fit(&header.dtype, pointer)?;
-                let buffer =
-                    Buffer::zeros(device, header.dtype.scalar, header.data_bytes, pointer)?;
+                let buffer = Buffer::zeros(home, header.dtype.scalar, header.data_bytes, pointer)?;
                 (buffer, Fate::Saved(outputs.claim(path)?, header))
             }
             ArrayForm::Inline { dtype, contents } => {
@@ -57,7 +56,7 @@ impl Array {
                     Type::Pointer { read_only: true, .. } => Fate::Dropped,
                     _ => Fate::Printed(element),
                 };
-                (fill(&contents, element, pointer, device)?, fate)
+                (fill(&contents, element, pointer, home)?, fate)
             }
         };
         Ok(Self { name: name.into(), buffer, fate })
@@ -97,13 +96,13 @@ fn warn_if_packed(path: &Path, dtype: &Dtype, pointer: &Type) {
     }
 }
 
-fn load(path: &Path, pointer: &Type, device: &Device) -> Result<(Buffer, Header)> {
+fn load(path: &Path, pointer: &Type, home: Home<'_>) -> Result<(Buffer, Header)> {
     let unreadable = || format!("cannot read {}", path.display());
     let reader = Reader::open(path).with_context(unreadable)?;
     let header = reader.header.clone();
     check_fit(&header.dtype, pointer)?;
     warn_if_packed(path, &header.dtype, pointer);
-    let mut buffer = Buffer::zeros(device, header.dtype.scalar, header.data_bytes, pointer)?;
+    let mut buffer = Buffer::zeros(home, header.dtype.scalar, header.data_bytes, pointer)?;
     buffer.modify(|array| reader.read_into(array))?.with_context(unreadable)?;
     Ok((buffer, header))
 }
@@ -127,16 +126,11 @@ pub fn real_element(dtype: &Dtype) -> Result<Scalar> {
     real.ok_or_else(|| usage(format_args!("{name} needs a file; here, list its parts as floats")))
 }
 
-pub fn fill(
-    contents: &Contents<'_>,
-    element: Scalar,
-    ty: &Type,
-    device: &Device,
-) -> Result<Buffer> {
+pub fn fill(contents: &Contents<'_>, element: Scalar, ty: &Type, home: Home<'_>) -> Result<Buffer> {
     let size = element.size() as usize;
     let count = contents.count();
     ensure!(count <= usize::MAX / size, "{count} elements are too many");
-    let mut buffer = Buffer::zeros(device, Some(element), count * size, ty)?;
+    let mut buffer = Buffer::zeros(home, Some(element), count * size, ty)?;
     buffer.modify(|array| {
         let slots = array.chunks_exact_mut(size);
         match contents {

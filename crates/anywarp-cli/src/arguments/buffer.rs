@@ -9,6 +9,14 @@ use anywarp::{Argument, Device, Scalar, Type, UntypedBuffer};
 /// Room for a whole block of 64-byte elements.
 const MARGIN_BYTES: usize = 64 << 10;
 
+/// Where arrays are made.
+#[derive(Clone, Copy)]
+pub struct Home<'a> {
+    pub device: &'a Device,
+    /// A checked launch must see where each array really ends, so then there is no margin.
+    pub is_checked: bool,
+}
+
 pub struct Buffer {
     memory: UntypedBuffer,
     bytes: usize,
@@ -16,16 +24,11 @@ pub struct Buffer {
 
 impl Buffer {
     /// A slice gets no margin, which would count in its length.
-    pub fn zeros(
-        device: &Device,
-        element: Option<Scalar>,
-        bytes: usize,
-        ty: &Type,
-    ) -> Result<Self> {
+    pub fn zeros(home: Home<'_>, element: Option<Scalar>, bytes: usize, ty: &Type) -> Result<Self> {
         let is_slice = matches!(ty, Type::Pointer { slice_of: Some(_), .. });
-        let margin = if is_slice { 0 } else { MARGIN_BYTES };
+        let margin = if is_slice || home.is_checked { 0 } else { MARGIN_BYTES };
         let padded = bytes.checked_add(margin).context("it is too large for memory")?;
-        Ok(Self { memory: device.zeros_untyped(element, padded)?, bytes })
+        Ok(Self { memory: home.device.zeros_untyped(element, padded)?, bytes })
     }
 
     /// For a constant, all of whose memory is folded.

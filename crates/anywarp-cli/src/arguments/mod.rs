@@ -9,6 +9,7 @@ mod syntax;
 use std::ffi::{OsStr, OsString};
 use std::io::{self, Write};
 use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
 
 use anyhow::{Context, Error, Result, anyhow, bail, ensure};
 use anywarp::{Argument, Device, Language, Parameter, Scalar, Type, constant};
@@ -17,10 +18,13 @@ use crate::callee::Callee;
 use crate::output::Outputs;
 use crate::{number, report};
 use array::Array;
+pub use buffer::Home;
 use syntax::{ArrayForm, Form};
 
 /// How much of an argument a message quotes.
 const QUOTED_CHARACTERS: usize = 200;
+/// Each level scans its text again, and with no type to follow, nothing else bounds the depth.
+const DEEPEST_BRACES: usize = 256;
 
 pub struct Arguments {
     values: Vec<Value>,
@@ -60,13 +64,16 @@ impl Arguments {
         }
     }
 
-    pub fn warn_of_overruns(&self) -> Result<()> {
+    /// Returns whether there was one.
+    pub fn warn_of_overruns(&self) -> Result<bool> {
+        let mut is_overrun = false;
         for Array { name, buffer, .. } in &self.arrays {
             if buffer.is_overrun()? {
                 report::note(format_args!("warning: the kernel wrote past the end of `{name}`"));
+                is_overrun = true;
             }
         }
-        Ok(())
+        Ok(is_overrun)
     }
 
     /// Stages the `out:` and `inout:` arrays as they are now.
@@ -83,15 +90,15 @@ impl Arguments {
 /// Reads input files into buffers, and claims output files.
 pub struct Builder<'a> {
     /// `None` where only literals fit.
-    memory: Option<(&'a Device, &'a mut Outputs)>,
+    memory: Option<(Home<'a>, &'a mut Outputs)>,
     /// LLVM's integer types are neither signed nor unsigned, so they take both ranges.
     signless: bool,
     arrays: Vec<Array>,
 }
 
 impl<'a> Builder<'a> {
-    pub fn new(language: Language, device: &'a Device, outputs: &'a mut Outputs) -> Self {
-        Self { memory: Some((device, outputs)), ..Self::for_literals(language) }
+    pub fn new(language: Language, home: Home<'a>, outputs: &'a mut Outputs) -> Self {
+        Self { memory: Some((home, outputs)), ..Self::for_literals(language) }
     }
 
     /// One argument that needs no device.
@@ -105,9 +112,9 @@ impl<'a> Builder<'a> {
         Self { memory: None, signless: language == Language::LlvmIr, arrays: Vec::new() }
     }
 
-    fn memory(&mut self) -> Result<(&Device, &mut Outputs)> {
-        let (device, outputs) = self.memory.as_mut().context("only `run` takes an array")?;
-        Ok((device, outputs))
+    fn memory(&mut self) -> Result<(Home<'a>, &mut Outputs)> {
+        let (home, outputs) = self.memory.as_mut().context("only `run` takes an array")?;
+        Ok((*home, outputs))
     }
 
     pub fn read(mut self, texts: &[OsString], callee: &Callee) -> Result<Arguments> {
@@ -151,8 +158,8 @@ impl<'a> Builder<'a> {
             }
             (Type::Pointer { .. } | Type::Opaque { size: 8, .. }, Form::Null) => Value::Null,
             (Type::Pointer { .. } | Type::Opaque { size: 8, .. }, Form::Array(form)) => {
-                let (device, outputs) = self.memory()?;
-                let array = Array::new(form, name, ty, device, outputs)?;
+                let (home, outputs) = self.memory()?;
+                let array = Array::new(form, name, ty, home, outputs)?;
                 self.arrays.push(array);
                 Value::Array(self.arrays.len() - 1)
             }
@@ -199,6 +206,22 @@ impl<'a> Builder<'a> {
         }
         Ok(bytes)
     }
+}
+
+/// The files that an `ARG` reads, found from its syntax alone.
+pub fn input_files(argument: &OsStr) -> Result<Vec<&Path>> {
+    let (mut files, mut unread) = (Vec::new(), vec![(argument.as_bytes(), 0)]);
+    while let Some((text, depth)) = unread.pop() {
+        match Form::parse(text)? {
+            Form::Array(ArrayForm::In(path) | ArrayForm::InOut(path)) => files.push(path),
+            Form::Braces(items) => {
+                ensure!(depth < DEEPEST_BRACES, "braces nest at most {DEEPEST_BRACES} deep");
+                unread.extend(items.into_iter().map(|item| (item, depth + 1)));
+            }
+            _ => {}
+        }
+    }
+    Ok(files)
 }
 
 /// The name, offset and type of each part of a value called `name`.

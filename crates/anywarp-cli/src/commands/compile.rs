@@ -9,13 +9,20 @@ use anywarp::{
 };
 use clap::{Args, ValueEnum};
 
-use super::run::extent;
-use crate::constants;
+use crate::invocation::extent;
 use crate::output::Outputs;
 use crate::report::{self, usage};
 use crate::source::SourceOptions;
+use crate::{constants, progress};
+
+const EXAMPLES: &str = "\
+Examples:
+  anywarp compile saxpy.cu --target sm_90 -o saxpy.ptx
+  anywarp compile saxpy.cu --target cpu sm_80 gfx942 metal -o saxpy.awb
+  anywarp compile saxpy.cu --target cpu --kernel saxpy --block 256 --const a=2 -o saxpy.s";
 
 #[derive(Args)]
+#[command(after_help = EXAMPLES)]
 pub struct Compile {
     /// cpu (this host), a CPU level such as x86-64-v3, sm_90, gfx942, metal and so on
     #[arg(long = "target", value_name = "T", required = true, num_args = 1..)]
@@ -81,11 +88,16 @@ impl Compile {
         let output = outputs.claim(&self.output)?;
 
         let compiler = Compiler::new(&Options::new().publish(true))?;
+        let progress = progress::begin(&compiler, self.source.file.display(), 2);
         let program = compiler.build_for(source.clone(), &targets[0])?;
         let compiled = match emit {
             Some(emit) => self.for_one_target(&program, &targets[0], emit)?,
-            None => self.bundle(&compiler, source, &program, targets)?,
+            None => {
+                progress.expect_more(self.bundle_jobs(&program));
+                self.bundle(&compiler, source, &program, targets)?
+            }
         };
+        drop(progress);
         report::warnings(&compiled.warnings);
         outputs.stage(output, |file| file.write_all(&compiled.code))?;
         outputs.commit()
@@ -119,6 +131,16 @@ impl Compile {
         let options = self.kernels.iter().fold(options, BundleOptions::kernel);
         let options = self.blocks.iter().copied().fold(options, BundleOptions::block);
         Ok(compiler.bundle(source, &options)?)
+    }
+
+    /// An estimate: for each target, a parse and each kernel's images.
+    fn bundle_jobs(&self, program: &Program) -> usize {
+        let kernels = match self.kernels.len() {
+            0 => program.kernels().len(),
+            chosen => chosen,
+        };
+        let images = (1 + self.blocks.len()) * (1 + usize::from(self.global_offsets));
+        self.targets.len() * (1 + kernels * images)
     }
 
     fn refuse_empty(&self, program: &Program) -> Result<()> {

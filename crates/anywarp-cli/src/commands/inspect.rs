@@ -10,11 +10,17 @@ use anywarp::{
 use clap::Args;
 use serde_json::{Value, json};
 
-use super::run::extent;
-use crate::report;
+use crate::invocation::extent;
 use crate::source::SourceOptions;
+use crate::{progress, report};
+
+const EXAMPLES: &str = "\
+Examples:
+  anywarp inspect saxpy.cu --block 256
+  anywarp inspect saxpy.cu --json";
 
 #[derive(Args)]
+#[command(after_help = EXAMPLES)]
 pub struct Inspect {
     /// Print JSON, with the layout of every parameter
     #[arg(long)]
@@ -32,13 +38,17 @@ pub struct Inspect {
 impl Inspect {
     pub fn execute(self) -> Result<()> {
         let source = self.source.read([])?;
-        let program = Compiler::new(&Options::new())?.build(source)?;
+        let compiler = Compiler::new(&Options::new())?;
+        let progress = progress::begin(&compiler, self.source.file.display(), 1);
+        let program = compiler.build(source)?;
+        progress.expect_more(program.kernels().len());
         report::warnings(program.warnings());
         let is_source = program.bundle_info().is_none() && program.image_targets().is_none();
         let explain = |kernel: &Signature| {
             (is_source && !self.brief).then(|| program.explain(&kernel.symbol, self.block))
         };
         let explanations = Vec::from_iter(program.kernels().iter().map(explain));
+        drop(progress);
         let mut errors = explanations.iter().flatten().filter_map(|it| it.as_ref().err());
         if let Some(error) = errors.find(|error| !is_refusal(error)) {
             return Err(error.clone().into());

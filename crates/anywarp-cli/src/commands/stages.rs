@@ -7,13 +7,19 @@ use anywarp::{Compiler, Options, Reflection, Stage};
 use clap::Args;
 use serde_json::{Value, json};
 
-use crate::report;
 use crate::source::SourceOptions;
+use crate::{progress, report};
+
+const EXAMPLES: &str = "\
+Examples:
+  anywarp stages saxpy.cu
+  anywarp stages saxpy.cu --target gfx942 --show asm";
 
 /// What `--show` calls the assembly, as `compile --emit` does.
 const ASSEMBLY: &str = "asm";
 
 #[derive(Args)]
+#[command(after_help = EXAMPLES)]
 pub struct Stages {
     /// cpu (this host), a CPU level such as x86-64-v3, sm_90, gfx942, metal and so on
     #[arg(long, value_name = "T", default_value = "cpu")]
@@ -35,8 +41,10 @@ impl Stages {
     /// The stages before a failure are printed too.
     pub fn execute(self) -> Result<()> {
         let (target, source) = (self.target.parse()?, self.source.read(&self.kernel)?);
-        let seen =
-            Compiler::new(&Options::new())?.reflect(source, &target, self.kernel.as_deref())?;
+        let compiler = Compiler::new(&Options::new())?;
+        let progress = progress::begin(&compiler, self.source.file.display(), 2);
+        let seen = compiler.reflect(source, &target, self.kernel.as_deref())?;
+        drop(progress);
         match &self.show {
             Some(name) => show(&seen, name)?,
             None if self.json => report::print(|out| writeln!(out, "{:#}", to_json(&seen)))?,

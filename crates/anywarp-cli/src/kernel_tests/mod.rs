@@ -9,6 +9,7 @@
 //! // prints-in-any-order: TEXT                            the same, with all lines compared sorted
 //! // warning: TEXT                                        TEXT on standard error
 //! // error: TEXT                                          status 1, and TEXT in the message
+//! // finds: TEXT                                          the same, but only with `--check`
 //! // skip: nvidia,metal: REASON                           not for cpu, nvidia, amd or metal
 //! //     a line that is indented continues the one above
 //! ```
@@ -56,6 +57,8 @@ pub struct Run {
     pub warnings: Vec<String>,
     /// If there is any, the command must fail.
     pub errors: Vec<String>,
+    /// If there is any, the kernel breaks a rule on purpose, and the command must fail with `--check`.
+    pub findings: Vec<String>,
     words: Vec<String>,
     /// The file's, then the run's own.
     skips: Vec<(TargetFamily, String)>,

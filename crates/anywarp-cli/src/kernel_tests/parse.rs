@@ -23,6 +23,7 @@ pub fn runs(source: &str) -> Result<Vec<Run>> {
                 run.any_order |= key != "prints";
             }
             ("warning", Some(run)) => run.warnings.push(value.into()),
+            ("finds", Some(run)) => run.findings.push(value.into()),
             ("error", Some(run)) => run.errors.push(value.into()),
             // Prose.
             _ if key.contains(' ') => {}

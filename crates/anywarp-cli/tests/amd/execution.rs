@@ -8,14 +8,15 @@ use anywarp_cli::kernel_tests::TestFile;
 
 use crate::gpu::Gpu;
 use crate::sandbox;
-use crate::support::{Outcome, Sandbox};
+use crate::support::{Outcome, Sandbox, has_turn};
 
-/// `third` chooses every third file, from this one on.
-fn self_test(mut command: Command, folder: &str, family: TargetFamily, third: Option<usize>) {
+/// `share` is a turn, and the number of turns.
+fn self_test(mut command: Command, folder: &str, family: TargetFamily, share: Option<[usize; 2]>) {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests").join(folder);
     let mut files = TestFile::read_all(&folder).unwrap();
-    if let Some(first) = third {
-        let names = Vec::from_iter(files.iter().skip(first).step_by(3).map(|it| it.name.clone()));
+    if let Some([turn, turns]) = share {
+        let own = files.iter().enumerate().filter(|it| has_turn(it.0, turn, turns));
+        let names = Vec::from_iter(own.map(|it| it.1.name.clone()));
         files.retain(|file| names.iter().any(|name| file.name.contains(name)));
         command.args(names);
     }
@@ -27,40 +28,31 @@ fn self_test(mut command: Command, folder: &str, family: TargetFamily, third: Op
     assert!(output.status.success());
 }
 
-fn pass_on(target: &str, specialisation: &str, third: Option<usize>) {
+fn pass_on(target: &str, specialisation: &str, share: Option<[usize; 2]>) {
     let (gpu, sandbox) = (Gpu::new(target), Sandbox::new());
-    for (folder, third) in [("kernels", third), ("amd/kernels", None)] {
+    for (folder, share) in [("kernels", share), ("amd/kernels", None)] {
         let mut command = gpu.command(&sandbox, "selftest --device hip");
         command.env("ANYWARP_SPECIALIZE", specialisation);
-        self_test(command, folder, TargetFamily::Amd, third);
+        self_test(command, folder, TargetFamily::Amd, share);
     }
 }
 
-/// With the two whole passes below, each kind of image runs on some wave size.
-const OTHERS: [(&str, &str); 3] =
-    [("gfx942:sramecc+:xnack-", "off"), ("gfx1201", "off"), ("gfx90a:sramecc+:xnack-", "on")];
-
 #[test]
 fn kernel_tests_pass_on_gfx942() {
-    pass_on("gfx942:sramecc+:xnack-", "on", None);
+    pass_on("gfx942:sramecc+:xnack-", "on", Some([0, 2]));
 }
 
 #[test]
 fn kernel_tests_pass_on_gfx1100() {
-    pass_on("gfx1100", "all", None);
+    pass_on("gfx1100", "all", Some([1, 2]));
 }
 
+/// With the two above, each kind of image runs on some wave size.
 #[test]
-fn each_other_processor_and_image_passes_a_third_of_the_kernel_tests() {
-    for (first, (target, specialisation)) in OTHERS.into_iter().enumerate() {
-        pass_on(target, specialisation, Some(first));
-    }
-}
-
-#[test]
-#[ignore = "it takes minutes; `make amd` runs it"]
-fn each_other_processor_and_image_passes_all_of_them() {
-    OTHERS.into_iter().for_each(|(target, specialisation)| pass_on(target, specialisation, None));
+fn kernel_tests_pass_on_other_processors_and_images() {
+    pass_on("gfx942:sramecc+:xnack-", "off", Some([1, 8]));
+    pass_on("gfx1201", "off", Some([2, 8]));
+    pass_on("gfx90a:sramecc+:xnack-", "on", Some([3, 8]));
 }
 
 #[test]

@@ -83,7 +83,8 @@ fn running_past_an_array_is_a_warning_or_a_crash_with_its_message() {
         .write("k.cu", "__global__ void fill(int *y) { y[blockIdx.x * 256L + threadIdx.x] = 7; }");
     let line = |blocks| format!("run k.cu --kernel fill --block 256 --grid {blocks} -- zeros:2");
     let outcome = sandbox.run(&line(4));
-    assert_eq!(outcome.stderr, "warning: the kernel wrote past the end of `y`\n");
+    let warning = "warning: the kernel wrote past the end of `y`\nnote: --check";
+    assert!(outcome.stderr.starts_with(warning), "{}", outcome.stderr);
     assert_eq!(outcome.success(), "y = [7, 7]\n");
     sandbox.refuses(
         &line(100_000_000),
@@ -123,16 +124,10 @@ fn a_missing_or_crashing_compiler_is_an_error() {
 }
 
 #[test]
-fn later_features_are_refused_by_name() {
-    let sandbox = sandbox();
-    sandbox.refuses(&format!("run k.cu --check {COUNT}"), 2, &["--check", "not in this release"]);
-}
-
-#[test]
 fn bad_settings_are_bad_usage() {
     let sandbox = sandbox();
     for (name, value) in [
-        ("ANYWARP_CHECK", "1"),
+        ("ANYWARP_CHECK", "maybe"),
         ("ANYWARP_THREADS", "0"),
         ("ANYWARP_SPECIALIZE", "maybe"),
         ("ANYWARP_LOG", "loud"),

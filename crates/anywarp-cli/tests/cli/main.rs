@@ -4,14 +4,18 @@
 
 mod arguments;
 mod bad_input;
+mod bench;
 mod bundles;
 mod caching;
 mod commands;
 mod constants;
+mod debugging;
 mod examples;
+mod faulty_kernels;
 mod globals;
 mod images;
 mod linking_and_runtime;
+mod long_kernels;
 mod npy_files;
 mod outputs;
 mod progress;
@@ -19,6 +23,7 @@ mod rust;
 mod selftest;
 #[path = "../support/mod.rs"]
 mod support;
+mod terminal;
 
 use support::Sandbox;
 

@@ -1,7 +1,7 @@
 //! `anywarp selftest`, and the kit that carries it to a machine with no compiler.
 
 use crate::sandbox;
-use crate::support::{ANYWARP, Outcome, Sandbox, repository};
+use crate::support::{ANYWARP, Outcome, Sandbox, is_thorough, repository};
 
 const RUN: &str = "// run: --kernel k --grid 1 --block 1 -- zeros:1";
 
@@ -97,6 +97,9 @@ fn the_kit_runs_the_self_test_and_the_benchmark_with_no_compiler() {
     assert!(python.exists(), "{} is missing: run `.ci/setup --test`", python.display());
     let mut pack = sandbox.program(&python);
     pack.arg(repository().join("bench/kit.py")).args(["--anywarp", ANYWARP, "-o", "kit.tar.gz"]);
+    // Every test's name has a dot.
+    let tests = if is_thorough() { "." } else { "barriers syntax_error linking rust_formatting" };
+    pack.arg("--tests").args(tests.split(' '));
     Outcome::of(pack.args(["--target", "cpu", "--only", "matmul_tiled", "reduction"])).success();
     Outcome::of(sandbox.program("tar").args(["xzf", "kit.tar.gz"])).success();
 
@@ -109,7 +112,7 @@ fn the_kit_runs_the_self_test_and_the_benchmark_with_no_compiler() {
     in_kit(&anywarp, "selftest").assert_failure(1, &["cannot find anywarp-compiler"]);
     let texts =
         ["ok      barriers.cu", "skipped syntax_error.cu: it expects an error", " 0 failed"];
-    assert_report(&in_kit(&anywarp, "selftest --bundles selftest"), 0, &texts);
+    assert_report(&in_kit(&anywarp, &format!("selftest --bundles selftest {tests}")), 0, &texts);
 
     let bench = "bench/gpu.py --anywarp anywarp --bundles bench/bundles --device cpu --rounds 1 \
                  --repeat 2 --only matmul_tiled reduction";

@@ -6,6 +6,7 @@
 //
 // run: --kernel edges --grid 1 --block 1 --const x --const zero --const wide --const huge --
 //     2147483647 0 40 1e30 zeros:5
+// finds: division by zero
 // expect: out = -1 2147483647 0 2147483647 0
 //
 // run: --kernel filter --grid 2 --block 3 --const radius --const weights --const bias --

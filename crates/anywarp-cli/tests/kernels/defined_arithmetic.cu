@@ -3,22 +3,27 @@
 //
 // run: --kernel 'divide<int>' --grid 1 --block 4 -- [7,-7,-2147483648,-7] [0,0,-1,2] zeros:4
 //     zeros:4
+// finds: division by zero
 // expect: quotient = -1 -1 -2147483648 -3
 // expect: remainder = 7 -7 0 -1
 //
 // run: --kernel 'divide<long>' --grid 1 --block 2 -- [7,-9223372036854775808] [0,-1] zeros:2
 //     zeros:2
+// finds: division by zero
 // expect: quotient = -1 -9223372036854775808
 // expect: remainder = 7 0
 //
 // run: --kernel 'divide<unsigned int>' --grid 1 --block 2 -- [7,4294967295] [0,2] zeros:2 zeros:2
+// finds: division by zero
 // expect: quotient = 4294967295 2147483647
 // expect: remainder = 7 1
 //
 // run: --kernel uniform --grid 1 --block 1 -- 9 0 zeros:5
+// finds: division by zero
 // expect: out = -1 9 -1 0 -1
 //
 // run: --kernel uniform --grid 1 --block 1 -- -2147483648 -1 zeros:5
+// finds: division by zero
 // expect: out = -2147483648 0 -1 0 -1
 //
 // run: --kernel shift --grid 1 --block 5 -- [4,31,32,33,-1] zeros:5 zeros:5 zeros:5

@@ -4,6 +4,7 @@
 // expect: out = 0..63 1..63 0 2..63 0 1
 //
 // run: --kernel some_warps --grid 1 --block 64 -- 2 zeros:64
+// finds: reach this barrier
 // expect: out = 0*32 2*32
 // skip: nvidia,amd,metal: its warps wait at different barriers
 

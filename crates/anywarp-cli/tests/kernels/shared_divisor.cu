@@ -19,6 +19,7 @@
 // expect: magnitudes = 0 0 0 0 0 0 1 0 0 0 0 0 0 0
 //
 // run: --kernel divide --grid 1 --block 14 -- 0 zeros:14 zeros:14 zeros:14
+// finds: division by zero
 // expect: quotients = -1 -1 -1 -1 -1 -1 -1 -1 -1 -1 -1 -1 -1 -1
 // expect: remainders = -2147483648 -2147483647 -2147483646 -98 -49 -48 -1 0 1 48 49 98 2147483646
 //     2147483647

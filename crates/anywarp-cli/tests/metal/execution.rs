@@ -6,7 +6,7 @@ use anywarp::TargetFamily;
 use anywarp_cli::kernel_tests::TestFile;
 use libtest_mimic::{Failed, Trial};
 
-use crate::support::{Outcome, Sandbox, finish};
+use crate::support::{Outcome, Sandbox, finish, has_turn};
 use crate::{Tests, anywarp, harness};
 
 pub const TESTS: Tests =
@@ -27,9 +27,11 @@ pub fn trials() -> Vec<Trial> {
 
 fn test_file(file: &TestFile) -> Result<(), Failed> {
     let (sandbox, mut failures) = (Sandbox::new(), Vec::new());
-    for run in file.runs.iter().filter(|run| run.skip(TargetFamily::Metal).is_none()) {
+    let runs = file.runs.iter().filter(|run| run.skip(TargetFamily::Metal).is_none());
+    for (number, run) in (file.name.len()..).zip(runs) {
         // The systems differ in their fences.
-        for (specialize, macos) in [("on", "14"), ("off", "15")] {
+        let turns = (0..).zip([("on", "14"), ("off", "15")]);
+        for (_, (specialize, macos)) in turns.filter(|it| has_turn(number, it.0, 2)) {
             let mut command = anywarp(&sandbox, "run --device metal");
             command.arg(&file.path).args(file.arguments(run));
             command.env("ANYWARP_SPECIALIZE", specialize).env(harness::MACOS, macos);

@@ -4,22 +4,23 @@ use anywarp::TargetFamily;
 use anywarp_cli::kernel_tests::{Run, TestFile};
 use libtest_mimic::{Failed, Trial};
 
-use crate::support::{Sandbox, finish};
+use crate::support::{Sandbox, finish, has_turn};
 
 /// The middle one takes its math from libdevice; the round trip assembles for it without.
 const TARGETS: [(&str, bool); 3] = [("sm_80", false), ("sm_90", true), ("sm_120", false)];
 
-pub fn trial(file: TestFile) -> Trial {
+pub fn trial((number, file): (usize, TestFile)) -> Trial {
     let skips: Option<Vec<_>> =
         file.runs.iter().map(|run| run.skip(TargetFamily::Nvidia)).collect();
     let skip = skips.map(|reasons| reasons[0].to_owned());
-    let trial = Trial::test(format!("assembles::{}", file.name), move || check(&file));
+    let trial = Trial::test(format!("assembles::{}", file.name), move || check(number, &file));
     trial.with_ignored_flag(skip.is_some()).with_kind(skip.unwrap_or_default())
 }
 
-fn check(file: &TestFile) -> Result<(), Failed> {
+fn check(number: usize, file: &TestFile) -> Result<(), Failed> {
     let sandbox = Sandbox::new();
-    for (target, with_libdevice) in TARGETS {
+    let turns = (0..TARGETS.len()).filter(|&turn| has_turn(number, turn, TARGETS.len()));
+    for (target, with_libdevice) in turns.map(|turn| TARGETS[turn]) {
         let compile = |run: &Run, kernel: Option<&str>| {
             let line = format!("compile --target {target} --emit binary -o k.cubin");
             let mut command = crate::anywarp(&sandbox, &line);

@@ -14,8 +14,7 @@ use crate::relay::TAG;
 
 pub fn serve(folder: &Path) {
     let (threads, cpu_level) = (2.try_into().unwrap(), CpuLevel::of_host());
-    let cpu =
-        anywarp_runtime::open("cpu", Settings { threads, cpu_level, stack_bytes: 0 }).unwrap();
+    let cpu = anywarp_runtime::open("cpu", Settings::plain(threads, cpu_level)).unwrap();
     let mapped = Once::new();
     for line in stdin().lines() {
         let launch: Value = serde_json::from_str(&line.unwrap()).unwrap();

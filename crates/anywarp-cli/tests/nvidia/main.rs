@@ -30,7 +30,7 @@ fn main() -> ExitCode {
         return ExitCode::SUCCESS;
     }
     let kernel_tests = || TestFile::read_all(&tests_folder().join("kernels")).unwrap().into_iter();
-    let mut trials: Vec<_> = kernel_tests().map(assembly::trial).collect();
+    let mut trials: Vec<_> = kernel_tests().enumerate().map(assembly::trial).collect();
     trials.extend(kernel_tests().flat_map(round_trip::trials));
     trials.extend(code::trials());
     for &(name, test) in [tools::TESTS, vendor_calls::TESTS].concat().iter() {

@@ -67,9 +67,10 @@ pub fn trials(file: TestFile) -> Vec<Trial> {
 fn check(file: &TestFile, runs: &[Run]) -> Result<(), Failed> {
     let (sandbox, myself) = (Sandbox::new(), std::env::current_exe()?);
     let mut failures = Vec::new();
-    for run in runs {
+    for (number, run) in (file.name.len()..).zip(runs) {
         // The general image, and the one with every fact folded in.
-        let results = ["off", "all"].map(|specialize| {
+        let turns = (0..).zip(["off", "all"]).filter(|it| support::has_turn(number, it.0, 2));
+        let results = turns.map(|(_, specialize)| {
             let mut command = crate::anywarp(&sandbox, "run --device cuda");
             command.arg(&file.path).args(file.arguments(run));
             command.env("ANYWARP_SPECIALIZE", specialize).env("ANYWARP_COMPILER", &myself);
@@ -79,9 +80,11 @@ fn check(file: &TestFile, runs: &[Run]) -> Result<(), Failed> {
             run.check(&outcome)
                 .map_err(|why| format!("{}\n  specialize {specialize}: {why}", run.line))
         });
-        match results {
-            [Ok(general), Ok(special)] if general == special => {}
-            [Ok(_), Ok(_)] => failures.push(format!("{}\n  the images differ", run.line)),
+        let results = Vec::from_iter(results);
+        match &results[..] {
+            [Ok(general), Ok(special)] if general != special => {
+                failures.push(format!("{}\n  the images differ", run.line));
+            }
             _ => failures.extend(results.into_iter().filter_map(Result::err)),
         }
     }

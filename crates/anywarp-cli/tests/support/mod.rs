@@ -136,3 +136,14 @@ impl Outcome {
 pub fn finish(command: &mut Command) -> kernel_tests::Outcome {
     kernel_tests::Outcome::within(HUNG_AFTER, command).unwrap()
 }
+
+/// Whether this is `make test-all`. Otherwise targets and images that differ little take turns at the
+/// kernel tests, so that each test still runs on every back end.
+pub fn is_thorough() -> bool {
+    std::env::var_os("THOROUGH").is_some_and(|it| !it.is_empty())
+}
+
+/// Whether the test with this number falls to the `turn`th of `turns`.
+pub fn has_turn(number: usize, turn: usize, turns: usize) -> bool {
+    is_thorough() || number % turns == turn
+}

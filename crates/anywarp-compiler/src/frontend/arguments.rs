@@ -186,6 +186,7 @@ pub(super) fn command_for(job: &UnitJob, is_linked: bool) -> Result<Command, Com
         command.include("assert.h")?;
     }
     if options.switches.contains(&Switch::DeviceByDefault) {
+        command.push("-D__ANYWARP_DEVICE_BY_DEFAULT")?;
         command.include_text("#pragma clang force_cuda_host_device begin".into())?;
     }
     for header in &options.pre_includes {
@@ -203,6 +204,7 @@ fn words_for(switch: Switch) -> &'static [&'static str] {
         Switch::NoContraction => &["-ffp-contract=off"],
         Switch::Relocatable => &["-D__CUDACC_RDC__"],
         Switch::FloatLiterals => &["-cl-single-precision-constant"],
+        Switch::Debug => &["-debug-info-kind=standalone"],
         Switch::Int128 => &["-D__CUDACC_RTC_INT128__"],
         Switch::NoFastMath | Switch::DeviceByDefault => &[],
     }

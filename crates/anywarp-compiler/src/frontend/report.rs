@@ -17,6 +17,8 @@ pub(crate) struct KernelSource {
     pub symbol: String,
     pub location: Option<Location>,
     pub parameters: Vec<ParameterSource>,
+    /// Whether its body is known to have no `return`.
+    pub has_no_return: bool,
 }
 
 #[derive(Debug, Deserialize)]

@@ -1,6 +1,6 @@
 //! Kernels: their signatures, and the one form that their parameters have in portable IR.
 
-use anywarp_core::portable::KERNEL_ATTRIBUTE;
+use anywarp_core::portable::{KERNEL_ATTRIBUTE, NO_RETURN_STATEMENT_ATTRIBUTE};
 use anywarp_core::{CompileError, Parameter, Scalar, Signature, Type, cpu_abi, limits};
 use anywarp_llvm::{AttributePlace, Builder, Module, Value};
 use rustc_hash::FxHashMap;
@@ -33,10 +33,15 @@ pub(super) fn unify(
             Some(source) => source,
             None => ir_signature::describe(module, function)?,
         };
+        let no_return = source.has_no_return.then_some(NO_RETURN_STATEMENT_ATTRIBUTE);
         let signature = signature(module, function, source)?;
         let kernel = with_portable_parameters(module, function, &signature);
-        let mark = module.context().string_attribute(KERNEL_ATTRIBUTE, "");
-        kernel.add_attribute(AttributePlace::Function, mark);
+        for name in [KERNEL_ATTRIBUTE].into_iter().chain(no_return) {
+            kernel.add_attribute(
+                AttributePlace::Function,
+                module.context().string_attribute(name, ""),
+            );
+        }
         nvvm::keep_directives(module, function, kernel);
         signatures.push(signature);
     }
@@ -62,7 +67,7 @@ fn signature<'c>(
     function: Value<'c>,
     source: KernelSource,
 ) -> Result<Signature, CompileError> {
-    let KernelSource { name, symbol, location, parameters: sources } = source;
+    let KernelSource { name, symbol, location, parameters: sources, .. } = source;
     if sources.len() != function.parameters().len() {
         let message = format!("the kernel `{name}` has a parameter of no size");
         return Err(CompileError::unsupported(location, message));

@@ -6,6 +6,7 @@
 //! a call to a declaration (see [`refusal`]), so that the other kernels still run.
 
 pub(crate) mod address_spaces;
+mod alignment;
 mod amdgpu;
 mod arithmetic;
 mod builtins;
@@ -54,6 +55,7 @@ pub(crate) fn import(parsed: Parsed<'_>, language: Language) -> Result<Object<'_
         module.functions().into_iter().for_each(|it| scopes::narrow(&module, it, "device"));
     } else {
         dialect::relabel(&module);
+        alignment::note_casts(&module);
         arithmetic::plain_float_casts(&module);
         arithmetic::refuse_folded_integers(&module);
         scopes::narrow_in_headers(&module);

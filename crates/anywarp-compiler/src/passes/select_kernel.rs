@@ -1,18 +1,24 @@
-//! Reduces a unit to one kernel and what it can reach.
+//! Reduces a unit to some kernels and what they can reach.
 
-use anywarp_core::CompileError;
 use anywarp_core::portable::UNSUPPORTED_ATTRIBUTE;
+use anywarp_core::{CompileError, Signature};
 use anywarp_llvm::{AttributePlace, Module, Value};
+use rustc_hash::FxHashSet;
 
-pub(crate) fn run(module: &Module<'_>, symbol: &str) -> Result<(), CompileError> {
+pub(crate) fn run(module: &Module<'_>, kernels: &[&Signature]) -> Result<(), CompileError> {
+    export_only(module, kernels);
+    module.run_passes("globaldce", None).map_err(CompileError::internal)
+}
+
+pub(crate) fn export_only(module: &Module<'_>, kernels: &[&Signature]) {
+    let symbols = FxHashSet::from_iter(kernels.iter().map(|kernel| kernel.symbol.as_str()));
     for global in module.functions().into_iter().chain(module.globals()) {
-        if global.name() == symbol {
+        if symbols.contains(&*global.name()) {
             global.set_linkage(anywarp_llvm::Linkage::LLVMExternalLinkage);
         } else if !global.is_declaration() {
             global.internalise();
         }
     }
-    module.run_passes("globaldce", None).map_err(CompileError::internal)
 }
 
 /// Says why a kernel cannot use something that the unit only declares.

@@ -19,7 +19,8 @@ struct Kernel<'a, 'c> {
 
 /// The roundings of entry `index` must be settled.
 pub(crate) fn run(module: &Module<'_>, job: &ImageJob, index: u32) -> Result<(), CompileError> {
-    let Facts { block: _, grid, values, arrays, aligned, distinct, takes_offset: _ } = &job.facts;
+    let Facts { block: _, grid, values, arrays, aligned, distinct, takes_offset: _, checks: _ } =
+        &job.facts;
     let signature = job.unit.entry(index).ok_or_else(misfit)?;
     let function = module.function(&signature.symbol).ok_or_else(misfit)?;
     let kernel = Kernel { module, function, signature, job, index: index as usize };

@@ -1,7 +1,7 @@
 //! What every back end first does to each of a job's kernels.
 
-use anywarp_core::{CompileError, CompileErrorKind, CpuLevel, ImageJob, Signature, Target};
-use anywarp_llvm::Module;
+use anywarp_core::{CompileError, CompileErrorKind, CpuLevel, Domain, ImageJob, Signature, Target};
+use anywarp_llvm::{Context, Module};
 
 use crate::passes::{
     define_arithmetic, fast_math, fold_target, global_offset, multiply_add, select_kernel,
@@ -9,6 +9,41 @@ use crate::passes::{
 };
 use crate::runtime_library::{self, RuntimeLibrary};
 use crate::stages::Stages;
+
+/// The part of the unit that the job's kernels reach. The rest is not read, so that a job costs the
+/// same however many kernels its file has.
+pub(super) fn read<'c>(context: &'c Context, job: &ImageJob) -> Result<Module<'c>, CompileError> {
+    let bitcode = &job.unit.bitcode;
+    if job.unit.domain == Domain::Host || job.kernels.len() >= job.unit.kernels.len() {
+        return Module::parse(context, bitcode, "unit").map_err(CompileError::internal);
+    }
+    let whole = Module::parse_copy_lazily(context, bitcode).map_err(CompileError::internal)?;
+    select_kernel::export_only(&whole, &signatures(job, &job.kernels)?);
+    let part = Module::new(context, "unit");
+    part.link(whole).map_err(CompileError::internal)?;
+    Ok(part)
+}
+
+fn signatures<'j>(job: &'j ImageJob, indices: &[u32]) -> Result<Vec<&'j Signature>, CompileError> {
+    let found = indices.iter().map(|&index| job.unit.entry(index)).collect::<Option<_>>();
+    found.ok_or_else(|| CompileError::internal("no such kernel"))
+}
+
+/// Gives a copy of `unit` for each kernel. Halving it keeps the copies' total size near its own.
+fn copies<'c>(
+    unit: Module<'c>,
+    kernels: &[&Signature],
+    into: &mut Vec<Module<'c>>,
+) -> Result<(), CompileError> {
+    if kernels.len() <= 1 {
+        into.push(unit);
+        return Ok(());
+    }
+    select_kernel::run(&unit, kernels)?;
+    let (first, second) = kernels.split_at(kernels.len() / 2);
+    copies(unit.clone(), first, into)?;
+    copies(unit, second, into)
+}
 
 /// Gives `lower` a module of portable IR for each of the job's kernels, in which that kernel is the
 /// only external definition and the job's facts are folded. Fails with the refusals of them all.
@@ -20,10 +55,9 @@ pub(super) fn lower_each<'c, T>(
 ) -> Result<Vec<(Module<'c>, T)>, CompileError> {
     let runtime = RuntimeLibrary::new(job);
     let (mut done, mut failure) = (Vec::new(), None::<CompileError>);
-    for &index in &job.kernels {
-        let signature =
-            job.unit.entry(index).ok_or_else(|| CompileError::internal("no such kernel"))?;
-        let module = unit.clone();
+    let (signatures, mut modules) = (signatures(job, &job.kernels)?, Vec::new());
+    copies(unit.clone(), &signatures, &mut modules)?;
+    for ((&index, signature), module) in job.kernels.iter().zip(signatures).zip(modules) {
         let kernel = prepare(&module, signature, job, &runtime, stages)
             .and_then(|()| specialise::run(&module, job, index))
             .and_then(|()| lower(&module, signature));
@@ -46,9 +80,16 @@ fn prepare(
     stages: &Stages,
 ) -> Result<(), CompileError> {
     stages.change("select", &signature.name, module, || {
-        select_kernel::run(module, &signature.symbol)?;
+        select_kernel::run(module, &[signature])?;
         fold_target::run(module, job.target);
         global_offset::fold_to_zero(module);
+        if job.facts.checks {
+            anywarp_simt::stepped::mark(module, signature, &job.unit.state.globals);
+        }
+        if job.unit.has_debug_info && !matches!(job.target, Target::Cpu(_)) {
+            let passes = module.run_passes("strip-nonlinetable-debuginfo", None);
+            passes.map_err(CompileError::internal)?;
+        }
         define_arithmetic::run(module);
         Ok::<_, CompileError>(())
     })?;

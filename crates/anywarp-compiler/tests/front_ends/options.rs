@@ -86,6 +86,21 @@ fn every_standard_is_selected_and_takes_the_headers() {
 }
 
 #[test]
+fn every_header_that_compiles_does_so_with_device_as_the_default() {
+    let folder =
+        std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("../anywarp-headers/include");
+    let headers = folder.read_dir().unwrap().map(|it| it.unwrap().path()).filter(|it| it.is_file());
+    let line =
+        |it: std::path::PathBuf| format!("#include <{}>\n", it.file_name().unwrap().display());
+    let compiles = |line: &String| anywarp_compiler::compile_unit(&job("k.cu", line)).is_ok();
+    let source: String = headers.map(line).filter(compiles).collect();
+    assert!(source.contains("<cuda_runtime.h>"));
+    let mut job = job("k.cu", source);
+    job.options.switches.extend([anywarp_core::Switch::DeviceByDefault]);
+    assert_eq!(unit(&job).warnings, []);
+}
+
+#[test]
 fn the_prelude_declares_what_cuda_has_at_that_architecture() {
     let source = "static_assert(__CUDA_ARCH__ == 520);
         __device__ double atomicAdd(double *, double) { return 0; }";

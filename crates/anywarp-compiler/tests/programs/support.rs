@@ -97,8 +97,7 @@ pub fn refusal(unit: &Unit, kernel: &str) -> String {
 }
 
 pub fn device() -> Box<dyn Device> {
-    let settings =
-        Settings { threads: 2.try_into().unwrap(), cpu_level: Some(CpuLevel::V2), stack_bytes: 0 };
+    let settings = Settings::plain(2.try_into().unwrap(), Some(CpuLevel::V2));
     ok(anywarp_runtime::open("cpu", settings))
 }
 

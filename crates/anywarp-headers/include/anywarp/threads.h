@@ -13,7 +13,8 @@
     __ANYWARP_DEVICE operator uint3() const { return {__get_x(), __get_y(), __get_z()}; }          \
     __ANYWARP_DEVICE operator dim3() const { return {__get_x(), __get_y(), __get_z()}; }           \
   };                                                                                               \
-  static constexpr __anywarp_##name name{};
+  /* A debugger is shown variables of these names that have values. */                             \
+  __attribute__((nodebug)) static constexpr __anywarp_##name name{};
 
 __ANYWARP_INDEX(threadIdx, "anywarp.thread.id")
 __ANYWARP_INDEX(blockIdx, "anywarp.block.id")

@@ -14,7 +14,7 @@ use std::time::{Duration, Instant};
 use anywarp_core::{CpuLevel, protocol};
 use anywarp_reference::case::Case;
 use anywarp_reference::differential::{Failure, Image, Tester};
-use anywarp_reference::generator::{Generated, generate};
+use anywarp_reference::generator::{Generated, generate_within};
 use anywarp_reference::shrink::shrink;
 use anywarp_reference::source::{Statement, render};
 use anywarp_reference::worker::{self, Worker};
@@ -31,6 +31,12 @@ struct Arguments {
     /// The first seed
     #[arg(long, value_name = "SEED", default_value_t = 0)]
     first: u64,
+    /// The most random statements in a function; short kernels compile faster
+    #[arg(long, value_name = "N", default_value_t = 26)]
+    statements: u32,
+    /// Compile only one of each seed's three images, each kind in turn
+    #[arg(long, conflicts_with = "reference_only")]
+    one_image: bool,
     /// Where anywarp runs the kernels
     #[arg(long, default_value = "cpu")]
     device: String,
@@ -75,7 +81,7 @@ fn main() -> ExitCode {
 fn run(arguments: Arguments) -> Result<bool> {
     let host = CpuLevel::of_host().ok_or("this CPU runs no level that anywarp compiles for")?;
     if let Some(seed) = arguments.print {
-        print!("{}", generate(seed, host).case.listing());
+        print!("{}", generate_within(seed, host, arguments.statements).case.listing());
         return Ok(true);
     }
     let program = std::env::current_exe()?;
@@ -148,8 +154,13 @@ impl Run {
 
     /// Says whether it passed.
     fn one_seed(&self, worker: &mut Worker, seed: u64) -> Result<bool> {
-        let Generated { case, statements } = generate(seed, self.host);
-        let Err(failure) = worker.check(&case, self.images())? else { return Ok(true) };
+        let Generated { case, statements } =
+            generate_within(seed, self.host, self.arguments.statements);
+        // The CPU level changes with every seed, and has at most three values.
+        let turn = (seed / 3 % 3) as usize;
+        let images =
+            if self.arguments.one_image { &Image::ALL[turn..=turn] } else { self.images() };
+        let Err(failure) = worker.check(&case, images)? else { return Ok(true) };
         let path = self.save(seed, "", &case, &failure)?;
         println!(
             "seed {seed} ({}): {failure}\n  saved as {}",

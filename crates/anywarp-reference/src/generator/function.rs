@@ -98,7 +98,7 @@ impl Generator {
     }
 
     fn statements(&self, scope: &Scope, budget: u32) -> Vec<Statement> {
-        self.budget.set(budget);
+        self.budget.set(budget.min(self.most_statements));
         std::iter::from_fn(|| (self.budget.get() > 0).then(|| self.statement(scope))).collect()
     }
 

@@ -77,6 +77,11 @@ pub struct Generated {
 
 /// The case's CPU level cycles with the seed, up to `host`; all else depends on the seed alone.
 pub fn generate(seed: u64, host: CpuLevel) -> Generated {
+    generate_within(seed, host, u32::MAX)
+}
+
+/// The same, with at most this many random statements in each function.
+pub fn generate_within(seed: u64, host: CpuLevel, most_statements: u32) -> Generated {
     let random = Random::new(seed);
     let language = if random.percent(12) { Language::OpenCl } else { Language::Cuda };
     let mut generator = Generator {
@@ -90,6 +95,7 @@ pub fn generate(seed: u64, host: CpuLevel) -> Generated {
         global_arrays: Vec::new(),
         shared_tables: Vec::new(),
         helpers: Vec::new(),
+        most_statements,
         budget: Cell::new(0),
         names: Cell::new(0),
     };
@@ -168,6 +174,7 @@ struct Generator {
     shared_tables: Vec<OwnedTable>,
     /// The finished helpers; number `i` is called `helper{i}`.
     helpers: Vec<Role>,
+    most_statements: u32,
     /// How many more statements the current function may have.
     budget: Cell<u32>,
     names: Cell<u32>,

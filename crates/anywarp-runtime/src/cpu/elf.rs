@@ -12,6 +12,7 @@ use object::read::elf::{Dyn, FileHeader, ProgramHeader, Rela, SectionHeader, Sec
 
 use super::architecture::{MACHINE, PAGE, RELOCATIONS, publish_code};
 use super::mapping::Mapping;
+use super::tools::{self, Registration};
 use crate::Error;
 
 /// The small code model, which images use, reaches no further.
@@ -27,14 +28,17 @@ type Header = FileHeader64<LE>;
 type Find<'a> = &'a dyn Fn(&str) -> Option<usize>;
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Contents {
-    Kernels,
+pub(super) enum Contents<'a> {
+    /// With the name of the one that it is loaded for.
+    Kernel(&'a str),
     /// These may have initialisers and finalisers.
     HostFunctions,
 }
 
 /// A loaded image, unmapped when it is dropped. Numbers are offsets from its start.
 pub(super) struct Object {
+    /// Ends before the code is unmapped.
+    _registration: Option<Registration>,
     mapping: Mapping,
     functions: HashMap<String, usize>,
     initialisers: Vec<usize>,
@@ -127,7 +131,9 @@ pub(super) fn load(file: &[u8], contents: Contents, find: Find) -> Result<Object
     writing.finish(&mut mapping, accesses).map_err(|error| {
         Error::BadImage(format!("the system refuses to make it executable: {error}"))
     })?;
-    Ok(Object { mapping, functions, initialisers, finalisers })
+    let kernel = if let Contents::Kernel(name) = contents { name } else { "" };
+    let _registration = tools::announce(file, base as u64, kernel)?;
+    Ok(Object { _registration, mapping, functions, initialisers, finalisers })
 }
 
 /// Where the arrays of initialisers and of finalisers lie. Other services of a loader are refused.

@@ -4,12 +4,16 @@
 use std::num::NonZeroUsize;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Mutex, PoisonError};
+use std::time::Duration;
 
+use anywarp_check::Stacks;
 use anywarp_core::{cpu_abi, limits};
 
+use super::architecture::{DEFAULT_FLOAT_MODES, replace_float_modes};
 use super::mapping::Mapping;
 use super::pool::Pool;
 use super::schedule::{Run, Schedule};
+use super::watchdog::Watchdog;
 use super::workspace::Workspace;
 use crate::{Call, Error, Origin};
 
@@ -22,6 +26,7 @@ pub(super) struct Code {
 pub(super) struct Executor {
     origin: Origin,
     threads: usize,
+    watchdog: Watchdog,
     /// Launches take turns.
     resources: Mutex<Resources>,
 }
@@ -32,6 +37,7 @@ struct Resources {
     workspaces: Vec<Workspace>,
     runs: Vec<Run>,
     arguments: Mapping,
+    stacks: Stacks,
 }
 
 /// What workers read throughout a launch, on cache lines that nothing else is written to.
@@ -42,18 +48,43 @@ struct Shared<T>(T);
 unsafe impl Sync for Shared<cpu_abi::Launch> {}
 
 impl Executor {
-    pub fn new(threads: NonZeroUsize) -> Result<Self, Error> {
+    pub fn new(threads: NonZeroUsize, time_limit: Option<Duration>) -> Result<Self, Error> {
         let resources = Resources {
             pool: Pool::new(),
             workspaces: Vec::new(),
             runs: Vec::new(),
+            stacks: Stacks::default(),
             arguments: Mapping::new(limits::ARGUMENT_BYTES as usize, cpu_abi::ALIGN as usize)?,
         };
-        Ok(Self { origin: Origin::here(), threads: threads.get(), resources: resources.into() })
+        let (origin, watchdog) = (Origin::here(), Watchdog::new(time_limit)?);
+        Ok(Self { origin, threads: threads.get(), watchdog, resources: resources.into() })
+    }
+
+    pub fn cancel(&self) {
+        self.watchdog.cancel();
     }
 
     pub fn threads(&self) -> usize {
         self.threads
+    }
+
+    /// Gives a launch that needs no pool its turn, with an aligned copy of its arguments.
+    pub fn run_alone(
+        &self,
+        arguments: &[u8],
+        launch: impl FnOnce(&[u8], &cpu_abi::Fault, &mut Stacks),
+    ) -> Result<cpu_abi::Fault, Error> {
+        self.origin.check()?;
+        let resources = &mut *self.resources.lock().unwrap_or_else(PoisonError::into_inner);
+        resources.set_arguments(arguments)?;
+        // SAFETY: the mapping now holds that many bytes, and the lock keeps them as they are.
+        let arguments =
+            unsafe { std::slice::from_raw_parts(resources.arguments.start(), arguments.len()) };
+        self.watchdog.guard(|fault| {
+            let callers_modes = replace_float_modes(DEFAULT_FLOAT_MODES);
+            launch(arguments, fault, &mut resources.stacks);
+            replace_float_modes(callers_modes);
+        })
     }
 
     /// Returns the launch's fault record.
@@ -70,37 +101,37 @@ impl Executor {
         let workers = resources.prepare(wanted, arena_bytes as usize)?;
         resources.set_arguments(call.arguments)?;
 
-        let fault = Shared(cpu_abi::Fault::default());
-        let state = call.state.map_or(0, |state| state.memory().address() as usize);
-        let launch = &Shared(cpu_abi::Launch {
-            arguments: resources.arguments.start(),
-            state: std::ptr::with_exposed_provenance_mut(state),
-            fault: &fault.0,
-            grid: call.shape.grid,
-            block: call.shape.block,
-            dimensions: call.shape.dimensions,
-            dynamic_shared_bytes: call.dynamic_shared_bytes,
-        });
-        let (workspaces, fault_site) = (&resources.workspaces[..], &fault.0.site);
-        let schedule = Schedule::new(&resources.runs[..workers], blocks);
-        let work = |worker: usize| {
-            let launch: &Shared<_> = launch;
-            let run_blocks = |arena, stack_limit| {
-                while fault_site.load(Relaxed) == 0
-                    && let Some(chunk) = schedule.next(worker)
-                {
-                    let count = chunk.end - chunk.start;
-                    // SAFETY: the arena and stack are this worker's own and large enough, the
-                    // blocks are in the grid, and the caller vouches for the rest.
-                    unsafe { (code.entry)(&launch.0, arena, stack_limit, chunk.start, count) };
-                }
+        self.watchdog.guard(|fault| {
+            let state = call.state.map_or(0, |state| state.memory().address() as usize);
+            let launch = &Shared(cpu_abi::Launch {
+                arguments: resources.arguments.start(),
+                state: std::ptr::with_exposed_provenance_mut(state),
+                fault,
+                grid: call.shape.grid,
+                block: call.shape.block,
+                dimensions: call.shape.dimensions,
+                dynamic_shared_bytes: call.dynamic_shared_bytes,
+            });
+            let (workspaces, fault_site) = (&resources.workspaces[..], &fault.site);
+            let schedule = Schedule::new(&resources.runs[..workers], blocks);
+            let work = |worker: usize| {
+                let launch: &Shared<_> = launch;
+                let run_blocks = |arena, stack_limit| {
+                    while fault_site.load(Relaxed) == 0
+                        && let Some(chunk) = schedule.next(worker)
+                    {
+                        let count = chunk.end - chunk.start;
+                        // SAFETY: the arena and stack are this worker's own and large enough, the
+                        // blocks are in the grid, and the caller vouches for the rest.
+                        unsafe { (code.entry)(&launch.0, arena, stack_limit, chunk.start, count) };
+                    }
+                };
+                // SAFETY: the pool gives each number to one thread, and kernels do not unwind.
+                unsafe { workspaces[worker].enter(run_blocks) };
             };
-            // SAFETY: the pool gives each number to one thread, and kernels do not unwind.
-            unsafe { workspaces[worker].enter(run_blocks) };
-        };
-        // SAFETY: `work` indexes only below `workers`, so it cannot panic.
-        unsafe { resources.pool.run(workers, &work) };
-        Ok(fault.0)
+            // SAFETY: `work` indexes only below `workers`, so it cannot panic.
+            unsafe { resources.pool.run(workers, &work) };
+        })
     }
 }
 

@@ -6,6 +6,7 @@ use std::sync::{PoisonError, RwLock};
 
 use super::architecture::PAGE;
 use super::mapping::Mapping;
+use super::stepped::Listing;
 use crate::{Error, Memory};
 
 const ALIGN: usize = 256;
@@ -22,11 +23,13 @@ pub(super) struct HostMemory {
     len: usize,
     owner: Owner,
     host_access: RwLock<()>,
+    pub listing: Option<Listing>,
 }
 
 enum Owner {
     Heap(Layout),
     Mapped { _mapping: Mapping },
+    Application,
 }
 
 // SAFETY: the memory is owned, and the host reaches it only while it holds `host_access`.
@@ -52,6 +55,7 @@ impl HostMemory {
                 len,
                 owner: Owner::Heap(layout),
                 host_access: RwLock::default(),
+                listing: None,
             });
         }
 
@@ -72,6 +76,28 @@ impl HostMemory {
             len,
             owner: Owner::Mapped { _mapping: mapping },
             host_access: RwLock::default(),
+            listing: None,
+        })
+    }
+
+    /// # Safety
+    ///
+    /// The bytes are initialised memory of this process for as long as the result lives.
+    pub unsafe fn adopt(address: u64, len: usize) -> Result<Self, Error> {
+        let fits = address.checked_add(len as u64).is_some_and(|end| end <= isize::MAX as u64);
+        if !fits || address == 0 && len > 0 {
+            let message = format!("cannot adopt {len} bytes at {address:#x}: that is no memory");
+            return Err(Error::InvalidArgument(message));
+        }
+        // A slice's address is never null, even if it is empty.
+        let address = if address == 0 { ALIGN } else { address as usize };
+        let start = std::ptr::with_exposed_provenance_mut(address);
+        Ok(Self {
+            start,
+            len,
+            owner: Owner::Application,
+            host_access: RwLock::default(),
+            listing: None,
         })
     }
 

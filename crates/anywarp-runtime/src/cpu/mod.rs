@@ -9,7 +9,10 @@ mod mapping;
 mod memory;
 mod pool;
 mod schedule;
+mod stepped;
 mod stream;
+mod tools;
+mod watchdog;
 mod workspace;
 
 use std::sync::Arc;
@@ -21,6 +24,8 @@ use crate::{Call, Device, Error, Fault, Function, HostSymbols, Memory, Settings,
 pub use dynamic_call::call_dynamically;
 use executor::{Code, Executor};
 pub use host::HostCode;
+use memory::HostMemory;
+use stepped::{Checking, SteppedFunction};
 pub(crate) use stream::CpuStream;
 
 pub(crate) const NAME: &str = "cpu";
@@ -29,6 +34,7 @@ pub(crate) struct Cpu {
     level: CpuLevel,
     executor: Arc<Executor>,
     allocations: AtomicUsize,
+    checking: Option<Checking>,
 }
 
 impl Cpu {
@@ -39,8 +45,16 @@ impl Cpu {
             let reason = "anywarp needs an AArch64 processor, or an x86-64 one with SSE4.2".into();
             Error::Unavailable { name: NAME.into(), reason }
         })?;
-        let executor = Arc::new(Executor::new(settings.threads)?);
-        Ok(Self { level, executor, allocations: AtomicUsize::new(0) })
+        let executor = Arc::new(Executor::new(settings.threads, settings.time_limit)?);
+        let checking =
+            settings.checks.map(|warnings| Checking { buffers: Default::default(), warnings });
+        Ok(Self { level, executor, allocations: AtomicUsize::new(0), checking })
+    }
+
+    fn own(&self, mut memory: HostMemory) -> Box<dyn Memory> {
+        let list = |it: &Checking| it.buffers.list(memory.address(), memory.size());
+        memory.listing = self.checking.as_ref().map(list);
+        Box::new(memory)
     }
 
     fn check(&self, image: &Image) -> Result<(), Error> {
@@ -82,7 +96,16 @@ impl Device for Cpu {
 
     fn allocate(&self, bytes: usize, align: usize) -> Result<Box<dyn Memory>, Error> {
         let serial = self.allocations.fetch_add(1, Ordering::Relaxed);
-        Ok(Box::new(memory::HostMemory::new(bytes, align, serial)?))
+        Ok(self.own(HostMemory::new(bytes, align, serial)?))
+    }
+
+    unsafe fn adopt_memory(&self, address: u64, bytes: usize) -> Result<Box<dyn Memory>, Error> {
+        // SAFETY: the caller's promise is passed on.
+        Ok(self.own(unsafe { HostMemory::adopt(address, bytes) }?))
+    }
+
+    fn cancel(&self) {
+        self.executor.cancel();
     }
 
     fn load(
@@ -92,9 +115,15 @@ impl Device for Cpu {
         symbols: &HostSymbols,
     ) -> Result<Arc<dyn Function>, Error> {
         self.check(image)?;
-        let find =
-            |name: &str| symbols.get(name.strip_prefix(cpu_abi::HOST_SYMBOL_PREFIX)?).copied();
-        let object = elf::load(&image.code, elf::Contents::Kernels, &find)?;
+        let find = |name: &str| match name.strip_prefix(cpu_abi::HOST_SYMBOL_PREFIX) {
+            Some(name) => symbols.get(name).copied(),
+            None => anywarp_check::address_of_hook(name),
+        };
+        let object = elf::load(&image.code, elf::Contents::Kernel(&kernel.signature.name), &find)?;
+        if SteppedFunction::is_in(&object, kernel) {
+            let (executor, checking) = (Arc::clone(&self.executor), self.checking.clone());
+            return Ok(Arc::new(SteppedFunction::new(object, kernel, executor, checking)?));
+        }
         let entry = object.function(&kernel.entry)?;
         // SAFETY: the address is in executable memory, and the launch ABI gives its type.
         let entry = unsafe { std::mem::transmute::<*const u8, cpu_abi::Entry>(entry) };
@@ -144,8 +173,6 @@ impl CpuFunction {
     unsafe fn run(&self, call: &Call<'_>) -> Result<(), Error> {
         // SAFETY: the code is mapped while `self` lives, and the caller vouches for the call.
         let record = unsafe { self.executor.run(self.code, call) }?;
-        let Some(index) = record.site.into_inner().checked_sub(1) else { return Ok(()) };
-        let [block, thread] = [record.block, record.thread].map(|it| it.map(|it| it.into_inner()));
-        Err(Fault::at_site(&self.name, &self.fault_sites, index, block, thread))
+        Fault::in_record(&self.name, &self.fault_sites, record)
     }
 }

@@ -86,8 +86,11 @@ pub(super) fn read_bundle(code: &[u8]) -> Reading<Contents> {
         return Err("it is a compressed bundle; build it without --offload-compress".into());
     }
     let (mut contents, mut at) = (Contents::default(), BUNDLE_MAGIC.len() as u64 + 8);
+    let mut room = code.len();
     for _ in 0..number(code, at - 8, 8)? {
         let entry = part(code, number(code, at, 8)?, number(code, at + 8, 8)?)?;
+        // Otherwise a small file could have its one large entry read without end.
+        room = room.checked_sub(entry.len()).ok_or("its entries overlap")?;
         at += 24 + part(code, at + 24, number(code, at + 16, 8)?)?.len() as u64;
         if elf::machine(entry) == Some(MACHINE) {
             contents.merge(read(entry)?, |parameter| (parameter.offset, parameter.ty.size()))?;

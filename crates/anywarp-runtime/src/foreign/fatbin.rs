@@ -21,15 +21,23 @@ const LEAST_ENTRY_HEADER_BYTES: u64 = 64;
 const LZ4: u64 = 0x2000;
 const ZSTD: u64 = 0x8000;
 const MOST_EXPANDED_BYTES: u64 = 1 << 30;
+/// Of all the compressed entries together.
+const MOST_TOTAL_BYTES: u64 = 16 << 30;
 
 pub(super) fn read(code: &[u8]) -> Reading<Contents> {
     let mut rest = part(code, number(code, 6, 2)?, number(code, 8, 8)?)?;
-    let mut entries = Vec::new();
+    let (mut entries, mut total) = (Vec::new(), 0_u64);
     while !rest.is_empty() {
         let header = part(rest, 0, number(rest, 4, 4)?.max(LEAST_ENTRY_HEADER_BYTES))?;
         let payload = part(rest, header.len() as u64, number(header, 8, 8)?)?;
         entries.push((number(header, 0, 2)?, header, payload));
+        if number(header, 40, 8)? & (LZ4 | ZSTD) != 0 {
+            total += number(header, 56, 8)?.min(MOST_EXPANDED_BYTES);
+        }
         rest = &rest[header.len() + payload.len()..];
+    }
+    if total > MOST_TOTAL_BYTES {
+        return Err(format!("its entries expand to over {} GiB", MOST_TOTAL_BYTES >> 30));
     }
     // PTX says more about types.
     entries.sort_by_key(|&(kind, ..)| kind);

@@ -22,6 +22,7 @@ pub(super) enum Glossary {
     Cuda([unsafe extern "C" fn(c_int, *mut *const c_char) -> c_int; 2]),
     Hip {
         texts: [unsafe extern "C" fn(c_int) -> *const c_char; 2],
+        peek_last_error: unsafe extern "C" fn() -> c_int,
         take_last_error: unsafe extern "C" fn() -> c_int,
     },
 }
@@ -36,9 +37,12 @@ impl Glossary {
                     let mut text = std::ptr::null();
                     if find(code, &mut text) == 0 { text } else { std::ptr::null() }
                 }),
-                Self::Hip { texts, take_last_error } => {
-                    // Otherwise another library's `hipGetLastError` would find it.
-                    take_last_error();
+                Self::Hip { texts, peek_last_error, take_last_error } => {
+                    // Otherwise another library's `hipGetLastError` would find it. From HIP 7 on,
+                    // "not ready" is not kept, so what is there may be that library's own.
+                    if peek_last_error() == code {
+                        take_last_error();
+                    }
                     texts.map(|find| find(code))
                 }
             };

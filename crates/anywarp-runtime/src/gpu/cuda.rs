@@ -13,6 +13,9 @@ const LIBRARY: &str = "libcuda.so.1";
 /// The first that has all the symbols below.
 const OLDEST_VERSION: c_int = 11000;
 
+/// What every function of the toolkit's library for linking gives, even those that name errors.
+const STUB_LIBRARY: c_int = 34;
+
 const DEVICE_MAX_BLOCK_DIMS: [c_int; 3] = [2, 3, 4];
 const DEVICE_MAX_GRID_DIMS: [c_int; 3] = [5, 6, 7];
 const DEVICE_SHARED_BYTES: c_int = 8;
@@ -71,7 +74,7 @@ pub(super) fn start() -> Started {
         let glossary =
             Glossary::Cuda([find(library, "cuGetErrorName")?, find(library, "cuGetErrorString")?]);
         let version = Version::find(library, 0, glossary)?;
-        let found = output(|it| version.get(it)).map_err(Error::into_reason)?;
+        let found = output(|it| version.get(it)).map_err(refusal)?;
         if found < OLDEST_VERSION {
             let (found, needed) = (release_name(found), release_name(OLDEST_VERSION));
             return Err(format!(
@@ -80,11 +83,18 @@ pub(super) fn start() -> Started {
         }
         let api = Api::find(library, CUDA_COLUMN, glossary)?;
         let functions = Functions::find(library, 0, glossary)?;
-        api.init(0).map_err(|error| match code_of(&error) {
-            Some(NO_DEVICE) => format!("the NVIDIA driver finds no GPU: {error}"),
-            _ => format!("the NVIDIA driver cannot start: {error}"),
-        })?;
+        api.init(0).map_err(refusal)?;
         Ok((api, Box::new(Cuda { functions, version })))
+    }
+}
+
+fn refusal(error: Error) -> String {
+    match code_of(&error) {
+        Some(NO_DEVICE) => format!("the NVIDIA driver finds no GPU: {error}"),
+        Some(STUB_LIBRARY) => format!(
+            "the {LIBRARY} on the library path is the CUDA toolkit's stub, and not a driver"
+        ),
+        _ => format!("the NVIDIA driver cannot start: {error}"),
     }
 }
 

@@ -14,6 +14,8 @@ pub(super) const HIP_COLUMN: usize = 1;
 
 // The two headers agree on these numbers.
 pub(super) const DEFAULT_STREAM: Handle = 0;
+/// Another name for the default stream, which HIP before 6.3 takes for an address.
+pub(super) const LEGACY_STREAM: Handle = 1;
 pub(super) const PER_THREAD_STREAM: Handle = 2;
 pub(super) const STREAM_NON_BLOCKING: c_uint = 1;
 pub(super) const EVENT_DISABLE_TIMING: c_uint = 2;

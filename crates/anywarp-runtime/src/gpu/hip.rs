@@ -62,6 +62,7 @@ pub(super) fn start() -> Started {
     unsafe {
         let glossary = Glossary::Hip {
             texts: [find(library, "hipGetErrorName")?, find(library, "hipGetErrorString")?],
+            peek_last_error: find(library, "hipPeekAtLastError")?,
             take_last_error: find(library, "hipGetLastError")?,
         };
         let version = Version::find(library, 0, glossary)?;

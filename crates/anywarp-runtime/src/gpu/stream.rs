@@ -4,7 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use super::binding::{Handle, output};
 use super::context::Context;
-use super::driver::{PER_THREAD_STREAM, STREAM_NON_BLOCKING};
+use super::driver::{DEFAULT_STREAM, LEGACY_STREAM, PER_THREAD_STREAM, STREAM_NON_BLOCKING};
 use super::event::{Place, Point};
 use super::queue::{Queue, Step, function_of};
 use crate::stream::Failure;
@@ -28,10 +28,10 @@ impl GpuStream {
             let problem = "the per-thread default stream cannot be adopted: it differs by thread";
             return Err(Error::InvalidArgument(problem.into()));
         }
+        let handle = if handle == LEGACY_STREAM { DEFAULT_STREAM } else { handle };
         // SAFETY: the caller's promise is passed on.
         let owner = || unsafe { context.enter()?.vendor().context_of(handle) };
-        // Lower numbers name the default stream.
-        if handle > PER_THREAD_STREAM && owner()? != context.handle {
+        if handle != DEFAULT_STREAM && owner()? != context.handle {
             let problem = format!("the stream is not one of {}'s primary context", context.name);
             return Err(Error::InvalidArgument(problem));
         }

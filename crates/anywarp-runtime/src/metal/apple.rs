@@ -10,7 +10,8 @@ use std::time::Duration;
 
 use dispatch2::DispatchData;
 use objc2::rc::{Retained, autoreleasepool};
-use objc2::runtime::ProtocolObject;
+use objc2::runtime::{NSObjectProtocol, ProtocolObject};
+use objc2::sel;
 use objc2_foundation::{NSError, NSProcessInfo, NSString};
 use objc2_metal::{
     MTLBuffer, MTLCommandBuffer, MTLCommandBufferError, MTLCommandBufferStatus, MTLCommandEncoder,
@@ -227,6 +228,13 @@ impl Pipeline for ApplePipeline {
             threads: self.state.maxTotalThreadsPerThreadgroup() as u64,
             static_threadgroup_bytes: self.state.staticThreadgroupMemoryLength() as u64,
         }
+    }
+
+    fn required_threads(&self) -> Option<[u64; 3]> {
+        // Only macOS 26 and later have the property. It is all zeros if any size will do.
+        let has_it = self.state.respondsToSelector(sel!(requiredThreadsPerThreadgroup));
+        let size = has_it.then(|| self.state.requiredThreadsPerThreadgroup())?;
+        Some([size.width, size.height, size.depth].map(|it| it as u64)).filter(|&it| it != [0; 3])
     }
 
     unsafe fn run(&self, dispatch: &Dispatch<'_>) -> Result<Duration, Error> {

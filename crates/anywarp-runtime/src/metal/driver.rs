@@ -42,6 +42,11 @@ pub trait Library: Send + Sync {
 pub trait Pipeline: Send + Sync {
     fn limits(&self) -> Limits;
 
+    /// The only threadgroup that it may be dispatched with, if its source names one.
+    fn required_threads(&self) -> Option<[u64; 3]> {
+        None
+    }
+
     /// Runs the kernel and waits. Gives the time that the GPU took.
     ///
     /// # Safety

@@ -34,6 +34,7 @@ pub(super) struct MetalFunction {
     heap: Arc<Heap>,
     pipeline: Box<dyn Pipeline>,
     limits: Limits,
+    required_block: Option<[u64; 3]>,
     shared_bytes: u64,
     name: String,
     layout: Layout,
@@ -53,6 +54,7 @@ impl MetalFunction {
         Self {
             heap: Arc::clone(heap),
             limits: pipeline.limits(),
+            required_block: pipeline.required_threads(),
             pipeline,
             shared_bytes: heap.gpu.properties().threadgroup_bytes,
             name: name.into(),
@@ -194,6 +196,9 @@ impl Function for MetalFunction {
         } else if block.into_iter().map(u64::from).product::<u64>() > self.limits.threads {
             let most = self.limits.threads;
             format!("the kernel's registers or bounds allow at most {most} threads")
+        } else if let Some([x, y, z]) = self.required_block.filter(|&it| it != block.map(u64::from))
+        {
+            format!("the kernel requires a block of {x},{y},{z}")
         } else if fixed + dynamic.next_multiple_of(SHARED_GRANULE) > most {
             format!(
                 "a block has at most {most} bytes of shared memory, and this needs {dynamic} of \

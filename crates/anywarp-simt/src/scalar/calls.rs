@@ -3,10 +3,25 @@
 
 use anywarp_llvm::{AttributePlace, Builder, IntTest, Module, Opcode, Value};
 
+use crate::analysis::cfg::Cfg;
 use crate::builtin::Builtin;
 use crate::code::Code;
 use crate::environment::Environment;
 use crate::{LANES, ir};
+
+/// Has the function's loops look whether the launch is over. This needs the line tables.
+pub fn allow_stopping<'c>(module: &Module<'c>, function: Value<'c>) {
+    // The runtime library's loops end by themselves, and one may hold a lock.
+    let has_lines = function.instructions().iter().any(|it| !it.source_lines().is_empty());
+    if ir::is_per_thread(function) && !has_lines {
+        return;
+    }
+    let (cfg, context) = (Cfg::new(function), module.context());
+    let headers = (0..cfg.blocks.len()).filter(|block| cfg.loops.contains_key(block));
+    for start in headers.filter_map(|header| cfg.blocks[header].first_ordinary()) {
+        Builtin::StopOnFault.call(module, &Builder::before(context, start), context.void(), &[]);
+    }
+}
 
 /// `functions` pairs each with the fault site that reports its stack overflow.
 pub fn run<'c>(module: &Module<'c>, functions: &[(Value<'c>, u32)]) {

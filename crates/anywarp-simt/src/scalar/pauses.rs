@@ -14,6 +14,7 @@ use crate::analysis::cfg::{BlockId, Cfg, Node, reverse_post_order};
 use crate::analysis::divergence::Divergence;
 use crate::analysis::shape_rules::Inputs;
 use crate::builtin::{AFTER_MEETING, Builtin, WarpOp};
+use crate::ir;
 
 pub fn run<'c>(module: &Module<'c>, kernel: Value<'c>, inputs: &Inputs<'_>) {
     let context = module.context();
@@ -47,19 +48,8 @@ pub fn run<'c>(module: &Module<'c>, kernel: Value<'c>, inputs: &Inputs<'_>) {
 
 fn yield_on_edge<'c>(module: &Module<'c>, cfg: &Cfg<'c>, latch: BlockId, header: BlockId) {
     let context = module.context();
-    let (latch, header) = (cfg.blocks[latch], cfg.blocks[header]);
-    let Some(branch) = latch.terminator() else { return };
-    let between = latch.function().append_block();
-    let builder = Builder::at_end(context, between);
-    Builtin::Yield.call(module, &builder, context.void(), &[]);
-    builder.jump(header);
-    for (index, _) in (0..).zip(branch.successors()).filter(|&(_, target)| target == header) {
-        branch.set_successor(index, between);
-    }
-    for phi in header.phis() {
-        let moved = |(value, from)| (value, if from == latch { between } else { from });
-        let incoming: Vec<_> = phi.incoming().into_iter().map(moved).collect();
-        phi.replace_with(Builder::before(context, phi).phi(phi.ty(), &incoming));
+    if let Some(jump) = ir::split_edge(module, cfg.blocks[latch], cfg.blocks[header]).terminator() {
+        Builtin::Yield.call(module, &Builder::before(context, jump), context.void(), &[]);
     }
 }
 

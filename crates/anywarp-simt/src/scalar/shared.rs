@@ -20,6 +20,14 @@ pub fn is_shared_variable(value: Value<'_>) -> bool {
     value.is_global_variable() && value.ty().address_space() == Some(AddressSpace::Shared as u32)
 }
 
+pub fn too_much_shared(kernel: Option<Location>) -> CompileError {
+    let message = format!(
+        "shared memory is limited to {SHARED_BYTES} bytes per block, aligned to at most {}",
+        cpu_abi::ALIGN
+    );
+    CompileError::limit(kernel, message)
+}
+
 pub fn run(module: &Module<'_>, kernel: Option<Location>) -> Result<SharedBytes, CompileError> {
     let layout = module.layout();
     let mut offsets = FxHashMap::default();
@@ -29,11 +37,7 @@ pub fn run(module: &Module<'_>, kernel: Option<Location>) -> Result<SharedBytes,
         let asked = u64::from(variable.alignment().max(layout.align_of(variable.value_type())));
         bytes.declared = bytes.declared.saturating_add(size);
         if bytes.declared > SHARED_BYTES || asked > cpu_abi::ALIGN {
-            let message = format!(
-                "shared memory is limited to {SHARED_BYTES} bytes per block, aligned to at most {}",
-                cpu_abi::ALIGN
-            );
-            return Err(CompileError::limit(kernel, message));
+            return Err(too_much_shared(kernel));
         }
         let offset =
             bytes.padded.next_multiple_of(asked.max(size.next_power_of_two().min(CACHE_LINE)));

@@ -56,6 +56,14 @@ pub fn inline<'c>(
     kernel: Value<'c>,
     block: Option<[u32; 3]>,
 ) -> Result<(), CompileError> {
+    plan_inlining(module, kernel, block);
+    module.run_passes(INLINING, None).map_err(CompileError::internal)?;
+    module.functions().into_iter().for_each(super::wrapping::run);
+    Ok(())
+}
+
+/// The part of [`inline`] that comes before any pass.
+pub fn plan_inlining<'c>(module: &Module<'c>, kernel: Value<'c>, block: Option<[u32; 3]>) {
     let threads = ThreadLayout { block };
     let functions = reverse_post_order([kernel], callees);
     forget_aliasing_promises(kernel, &functions);
@@ -65,9 +73,6 @@ pub fn inline<'c>(
         }
     }
     choose_inlining(module, kernel, &functions);
-    module.run_passes(INLINING, None).map_err(CompileError::internal)?;
-    module.functions().into_iter().for_each(super::wrapping::run);
-    Ok(())
 }
 
 /// All threads are given the same argument buffer, so each gets a copy that it may change. LLVM

@@ -14,6 +14,7 @@ use self::call_chain::CallChains;
 use super::waiting::waiting_loops;
 use crate::analysis::cfg::Cfg;
 use crate::builtin::Builtin;
+use crate::stepped::Mark;
 use crate::{intrinsic, ir};
 
 /// Says why a kernel cannot use a function or variable that is only declared.
@@ -25,13 +26,7 @@ pub fn run<'c>(
     kernel: Value<'c>,
     explain: ExplainUndefined<'_>,
 ) -> Result<(), CompileError> {
-    let is_host_symbol = |callee: Value<'_>| {
-        callee.attribute(AttributePlace::Function, HOST_SYMBOL_ATTRIBUTE).is_some()
-    };
-    let is_native = |call: Value<'_>| call.callee().is_some_and(is_host_symbol);
-    let rules =
-        Rules { place: "the CPU", private_bytes: PRIVATE_BYTES, is_native: &is_native, explain };
-    let mut refusals = rules.check(module, kernel);
+    let mut refusals = cpu_rules(explain).check(module, kernel);
     for function in module.functions().into_iter().filter(|f| !f.is_declaration() && *f != kernel) {
         for call in function.instructions() {
             if Builtin::called_by(call).is_some_and(Builtin::synchronises) {
@@ -55,6 +50,22 @@ pub fn run<'c>(
         .filter(is_hint)
         .for_each(erase_hint);
     Ok(())
+}
+
+/// The instructions that the CPU cannot run.
+pub fn unsupported<'c>(module: &Module<'c>, explain: ExplainUndefined<'_>) -> Vec<Value<'c>> {
+    let instructions = module.functions().into_iter().flat_map(Value::instructions);
+    instructions.filter(|&it| problem(it, &cpu_rules(explain)).is_some()).collect()
+}
+
+fn cpu_rules(explain: ExplainUndefined<'_>) -> Rules<'_> {
+    fn is_native(call: Value<'_>) -> bool {
+        call.callee().is_some_and(|callee| {
+            callee.attribute(AttributePlace::Function, HOST_SYMBOL_ATTRIBUTE).is_some()
+                || Mark::of_function(callee).is_some()
+        })
+    }
+    Rules { place: "the CPU", private_bytes: PRIVATE_BYTES, is_native: &is_native, explain }
 }
 
 /// What a target can run, beyond what portable IR promises.
@@ -144,7 +155,7 @@ pub fn first_location(function: Value<'_>) -> Option<anywarp_core::Location> {
     function.instructions().into_iter().find_map(ir::location)
 }
 
-fn erase_hint(call: Value<'_>) {
+pub fn erase_hint(call: Value<'_>) {
     if call.is_used() {
         call.replace_all_uses_with(call.ty().poison());
     }

@@ -5,6 +5,7 @@ use rustc_hash::FxHashSet;
 
 use crate::analysis::cfg::{BlockId, Cfg, reverse_post_order};
 use crate::builtin::Builtin;
+use crate::stepped::Mark;
 use crate::{intrinsic, ir};
 
 pub struct WaitingLoop<'c> {
@@ -59,6 +60,7 @@ fn waits_on<'c>(cfg: &Cfg<'c>, header: BlockId) -> Option<WaitingLoop<'c>> {
             && Builtin::called_by(i).is_none()
             && !intrinsic::is_lanewise(i)
             && !ir::is_check(i)
+            && Mark::called_by(i).is_none()
     };
     let writes_it = |&i: &Value<'c>| match i.opcode() {
         Some(Opcode::LLVMStore) => true,

@@ -67,6 +67,8 @@ pub fn write_block<'c>(frame: &Frame<'_, 'c>) {
     let (regions, lanes) = (code.variable(per_warp), code.variable(per_warp));
     let warps = frame.environment.warp_count(code);
     let (warp, unfinished) = (code.variable_from(code.i32(0)), code.variable_from(warps));
+    // One for all regions, since LLVM walks the whole function for each variable.
+    let next_region = code.variable(code.int(32));
     let starts: Vec<Block<'c>> = plan.regions.iter().map(|_| code.new_block()).collect();
     let [new_round, dispatch, done] = [(); 3].map(|()| code.new_block());
     let in_step = regions_in_step(plan);
@@ -80,7 +82,7 @@ pub fn write_block<'c>(frame: &Frame<'_, 'c>) {
     for (region, &start) in starts.iter().enumerate() {
         code.continue_in(start);
         let index = code.get(warp);
-        let next_region = code.variable_from(code.i32(FINISHED));
+        code.set(next_region, code.i32(FINISHED));
         let turn = Turn { code, plan, next_region, lanes: code.element(lanes, index) };
         let running = match plan.regions[region].arrival {
             Arrival::Full => code.i32(u32::MAX),

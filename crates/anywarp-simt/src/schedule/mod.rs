@@ -9,10 +9,11 @@ use std::cell::Cell;
 use std::mem::offset_of;
 
 use anywarp_core::cpu_abi::Launch;
-use anywarp_core::{CompileError, FaultKind};
+use anywarp_core::{CompileError, FaultKind, Signature};
 use anywarp_llvm::{AttributePlace, Block, Module, Value};
 
 use crate::builtin::Builtin;
+use crate::cancelling::RUNS_BLOCKS;
 use crate::code::Code;
 use crate::environment::{Environment, launch_extent, launch_field};
 use crate::remarks::{Remarks, Slowness};
@@ -116,6 +117,7 @@ pub fn write_entry<'c>(
     let blocks = module.add_function("run_blocks", context.void().function(&parameters));
     blocks.internalise();
     blocks.add_attribute(AttributePlace::Function, context.attribute("noinline", 0));
+    blocks.add_attribute(AttributePlace::Function, context.string_attribute(RUNS_BLOCKS, ""));
     let is_of_warp =
         |it| matches!(Builtin::of_function(it), Some(Builtin::Warp(_) | Builtin::ActiveLanes));
     if module.functions().into_iter().any(|it| is_of_warp(it) && it.is_used()) {
@@ -167,7 +169,8 @@ fn write_blocks<'c>(
 ) -> Result<u64, CompileError> {
     let [launch, static_shared, dynamic_shared, slots, private, stack_limit, first, count] =
         [0, 1, 2, 3, 4, 5, 6, 7].map(|index| code.function.parameter(index));
-    let arguments = load_arguments(code, job, kernel, launch)?;
+    let buffer = launch_field(code, launch, offset_of!(Launch, arguments), launch.ty());
+    let arguments = load_arguments(code, job.signature, kernel, buffer)?;
     let block_dim = match job.block {
         Some(block) => block.map(|extent| code.i32(extent)),
         None => launch_extent(code, launch, offset_of!(Launch, block)),
@@ -239,17 +242,16 @@ fn write_blocks<'c>(
     Ok(slot_bytes)
 }
 
-fn load_arguments<'c>(
+pub fn load_arguments<'c>(
     code: &Code<'_, 'c>,
-    job: &Job<'_>,
+    signature: &Signature,
     kernel: Value<'c>,
-    launch: Value<'c>,
+    buffer: Value<'c>,
 ) -> Result<Vec<Value<'c>>, CompileError> {
     let types = kernel.value_type().parameter_types();
-    if types.len() != job.signature.parameters.len() {
+    if types.len() != signature.parameters.len() {
         return Err(CompileError::internal("a kernel's parameters differ from its signature"));
     }
-    let buffer = launch_field(code, launch, offset_of!(Launch, arguments), launch.ty());
     let load = |((index, ty), parameter): ((u32, _), &anywarp_core::Parameter)| {
         let address = code.add_constant_bytes(buffer, parameter.offset as i64);
         match kernel.attribute(AttributePlace::Parameter(index), BY_VALUE) {
@@ -258,5 +260,5 @@ fn load_arguments<'c>(
             None => code.load_aligned(ty, address, 1),
         }
     };
-    Ok((0..).zip(types).zip(&job.signature.parameters).map(load).collect())
+    Ok((0..).zip(types).zip(&signature.parameters).map(load).collect())
 }

@@ -6,7 +6,7 @@
 use anywarp_core as core;
 use serde::{Deserialize, Serialize};
 
-use super::stored::{Bytes, Data, Stores, objects, words};
+use super::stored::{Bytes, Data, Runs, Stores, objects, words};
 
 pub const VERSION: u32 = 1;
 
@@ -54,7 +54,7 @@ objects! {
         functions: Vec<HostFunction>,
         aliases: Vec<Alias>,
         warnings: Vec<Diagnostic>,
-    }
+    } - [has_debug_info]
     Alias = core::Alias { name: String, symbol: String }
     Signature = core::Signature {
         name: String,
@@ -150,7 +150,7 @@ impl Stores<core::ValueType> for ValueType {
         })
     }
 
-    fn load(&self, data: &[u8]) -> Result<core::ValueType, String> {
+    fn load(&self, data: &Runs) -> Result<core::ValueType, String> {
         Ok(match self {
             Self::Scalar(scalar) => core::ValueType::Scalar(scalar.load(data)?),
             Self::Pointer => core::ValueType::Pointer,
@@ -196,7 +196,7 @@ impl Stores<core::Type> for Type {
         })
     }
 
-    fn load(&self, data: &[u8]) -> Result<core::Type, String> {
+    fn load(&self, data: &Runs) -> Result<core::Type, String> {
         use core::Type as Ours;
         Ok(match *self {
             Self::Scalar(ref scalar) => Ours::Scalar(scalar.load(data)?),

@@ -5,6 +5,7 @@
 
 mod container;
 mod format1;
+mod layouts;
 mod load;
 mod pack;
 mod stored;
@@ -13,7 +14,6 @@ use std::sync::Arc;
 
 use anywarp_core::{
     Diagnostic, Facts, FaultSite, HostSymbol, Image, ImageKernel, Target, Unit, cpu_abi, gpu_abi,
-    limits,
 };
 
 pub(crate) use self::container::LIMIT_BYTES;
@@ -21,7 +21,7 @@ use self::container::{Envelope, damaged};
 pub use self::load::BundleInfo;
 pub(crate) use self::load::Bundled;
 pub use self::pack::BundleOptions;
-use self::stored::{Data, Stores};
+use self::stored::{Data, Runs, Stores};
 use crate::{Error, ErrorKind, Language, Program, Result};
 
 struct Contents {
@@ -85,7 +85,7 @@ impl Contents {
         let contents: Self = match version {
             format1::VERSION => {
                 let index: format1::Index = serde_json::from_slice(index).map_err(damaged)?;
-                index.load(data).map_err(damaged)?
+                unpack(&index, data)?
             }
             _ => {
                 let newest = format1::VERSION;
@@ -109,13 +109,8 @@ impl Contents {
 
     /// All that the rest of this crate takes for granted of a unit and an image.
     fn is_consistent(&self) -> bool {
-        let is_sound = |unit: &Arc<Unit>| {
-            let state = &unit.state;
-            let fits = |at: u64, size| at.checked_add(size).is_some_and(|end| end <= state.size);
-            unit.kernels.iter().all(|kernel| kernel.argument_bytes <= limits::ARGUMENT_BYTES)
-                && unit.runtime_users.is_sorted()
-                && state.globals.iter().all(|global| fits(global.offset, global.size))
-        };
+        let is_sound =
+            |unit: &Arc<Unit>| layouts::are_sound(unit) && unit.runtime_users.is_sorted();
         let has_its_entries = |build: &Build| {
             let mut entries = build
                 .images
@@ -130,6 +125,19 @@ impl Contents {
             && self.units.iter().all(is_sound)
             && self.targets.iter().all(has_its_entries)
     }
+}
+
+/// An index may name one run of bytes many times, and each gets a copy.
+fn unpack(index: &impl Stores<Contents>, data: &[u8]) -> Result<Contents> {
+    const MOST_BYTES: u64 = 4 * LIMIT_BYTES;
+    let counter = Runs::counting(data);
+    index.load(&counter).map_err(damaged)?;
+    if counter.total_bytes() > MOST_BYTES {
+        let message =
+            format!("the bundle unpacks to more than the limit of {} GiB", MOST_BYTES >> 30);
+        return Err(Error::new(ErrorKind::Limit, message));
+    }
+    index.load(&Runs::copying(data)).map_err(damaged)
 }
 
 impl Build {

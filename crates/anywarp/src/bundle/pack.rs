@@ -107,7 +107,7 @@ impl Compiler {
             let message = format!("{} is compiled already; bundle its source", source.name());
             return Err(Error::new(ErrorKind::Unsupported, message));
         };
-        let program = self.build_at(source, Some(first))?;
+        let program = self.build_at(source.debug(false), Some(first))?;
         let producer = PRODUCER.into();
         let (units, builds) = (Vec::new(), Vec::new());
         let mut contents = Contents {

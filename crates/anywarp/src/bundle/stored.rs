@@ -1,5 +1,6 @@
 //! How a type of the bundle format stands for one of anywarp's own, which are free to change.
 
+use std::cell::Cell;
 use std::collections::HashMap;
 use std::sync::Arc;
 
@@ -10,7 +11,7 @@ use serde::{Deserialize, Serialize};
 pub trait Stores<T>: Sized {
     fn store(value: &T, data: &mut Data) -> Result<Self, String>;
 
-    fn load(&self, data: &[u8]) -> Result<T, String>;
+    fn load(&self, data: &Runs) -> Result<T, String>;
 }
 
 /// The data of a bundle that is being written. Equal runs of bytes are kept once.
@@ -18,6 +19,29 @@ pub trait Stores<T>: Sized {
 pub struct Data {
     pub bytes: Vec<u8>,
     known: HashMap<Digest, Bytes>,
+}
+
+/// The data of a bundle that is being read.
+pub struct Runs<'a> {
+    bytes: &'a [u8],
+    copies: bool,
+    total_bytes: Cell<u64>,
+}
+
+impl<'a> Runs<'a> {
+    pub fn copying(bytes: &'a [u8]) -> Self {
+        Self { bytes, copies: true, total_bytes: Cell::new(0) }
+    }
+
+    /// Every run loads as empty.
+    pub fn counting(bytes: &'a [u8]) -> Self {
+        Self { copies: false, ..Self::copying(bytes) }
+    }
+
+    /// Of all the runs that have been loaded.
+    pub fn total_bytes(&self) -> u64 {
+        self.total_bytes.get()
+    }
 }
 
 /// A run of bytes in the data.
@@ -35,9 +59,11 @@ impl Stores<Vec<u8>> for Bytes {
         }))
     }
 
-    fn load(&self, data: &[u8]) -> Result<Vec<u8>, String> {
-        let bytes = data.get(self.offset..).and_then(|rest| rest.get(..self.size));
-        Ok(bytes.ok_or("its index points outside its data")?.to_vec())
+    fn load(&self, data: &Runs) -> Result<Vec<u8>, String> {
+        let bytes = data.bytes.get(self.offset..).and_then(|rest| rest.get(..self.size));
+        let bytes = bytes.ok_or("its index points outside its data")?;
+        data.total_bytes.update(|total| total + bytes.len() as u64);
+        Ok(if data.copies { bytes.to_vec() } else { Vec::new() })
     }
 }
 
@@ -46,7 +72,7 @@ impl<T, S: Stores<T>> Stores<Vec<T>> for Vec<S> {
         values.iter().map(|value| S::store(value, data)).collect()
     }
 
-    fn load(&self, data: &[u8]) -> Result<Vec<T>, String> {
+    fn load(&self, data: &Runs) -> Result<Vec<T>, String> {
         self.iter().map(|stored| stored.load(data)).collect()
     }
 }
@@ -56,7 +82,7 @@ impl<T, S: Stores<T>> Stores<Option<T>> for Option<S> {
         value.as_ref().map(|value| S::store(value, data)).transpose()
     }
 
-    fn load(&self, data: &[u8]) -> Result<Option<T>, String> {
+    fn load(&self, data: &Runs) -> Result<Option<T>, String> {
         self.as_ref().map(|stored| stored.load(data)).transpose()
     }
 }
@@ -66,7 +92,7 @@ impl<T, S: Stores<T>> Stores<Arc<T>> for Box<S> {
         S::store(value, data).map(Box::new)
     }
 
-    fn load(&self, data: &[u8]) -> Result<Arc<T>, String> {
+    fn load(&self, data: &Runs) -> Result<Arc<T>, String> {
         S::load(self, data).map(Arc::new)
     }
 }
@@ -78,7 +104,7 @@ macro_rules! stored_as_they_are {
                 Ok(value.to_owned())
             }
 
-            fn load(&self, _: &[u8]) -> Result<$ty, String> {
+            fn load(&self, _: &Runs) -> Result<$ty, String> {
                 Ok(self.to_owned())
             }
         }
@@ -88,9 +114,10 @@ macro_rules! stored_as_they_are {
 stored_as_they_are!(bool, u32, u64, i64, usize, [u32; 3], String);
 
 /// Defines JSON objects, each of which stores the struct after its `=`, member for field. A field
-/// that is added there does not compile until the format has a place for it.
+/// that is added there does not compile until the format has a place for it, or it is listed
+/// after a `-` as one that has its default in every bundle.
 macro_rules! objects {
-    ($($name:ident = $ours:path { $($field:ident: $ty:ty),* $(,)? })*) => {$(
+    ($($name:ident = $ours:path { $($field:ident: $ty:ty),* $(,)? } $(- [$($unstored:ident),*])?)*) => {$(
         #[derive(serde::Serialize, serde::Deserialize)]
         pub struct $name {
             $($field: $ty),*
@@ -101,9 +128,9 @@ macro_rules! objects {
                 Ok(Self { $($field: Stores::store(&value.$field, data)?),* })
             }
 
-            fn load(&self, data: &[u8]) -> Result<$ours, String> {
+            fn load(&self, data: &Runs) -> Result<$ours, String> {
                 use $ours as Ours;
-                Ok(Ours { $($field: self.$field.load(data)?),* })
+                Ok(Ours { $($field: self.$field.load(data)?,)* $($($unstored: Default::default()),*)? })
             }
         }
     )*};
@@ -127,7 +154,7 @@ macro_rules! words {
                 }
             }
 
-            fn load(&self, _: &[u8]) -> Result<$ours, String> {
+            fn load(&self, _: &Runs) -> Result<$ours, String> {
                 use $ours as Ours;
                 Ok(match self {
                     $(Self::$variant => Ours::$variant),*

@@ -2,20 +2,26 @@
 
 use std::num::NonZeroUsize;
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anywarp_cache::{Built, Cache};
 use anywarp_core::protocol::{Request, Response};
 
-use super::Installation;
-use super::process::{Priority, Process, Stopper};
+use super::process::{Outcome, Priority, Process, Stopper};
+use super::{Installation, Limits};
 use crate::options::or_available;
 use crate::{Error, ErrorKind, Result, lock};
+
+/// A job whose process is killed is tried at least this often, and then for as long as [`PATIENCE`]
+/// lasts. The killer may be the system, which lacks the memory for it however often it is tried.
+const LEAST_TRIES: u32 = 3;
+const MOST_TRIES: u32 = 128;
+const PATIENCE: Duration = Duration::from_secs(30);
 
 pub(crate) struct Pool {
     most: Option<NonZeroUsize>,
     priority: Priority,
-    time_limit: Duration,
+    limits: Limits,
     state: Mutex<State>,
     freed: Condvar,
 }
@@ -36,11 +42,11 @@ struct Place<'a> {
 }
 
 impl Pool {
-    pub fn new(most: Option<NonZeroUsize>, priority: Priority, time_limit: Duration) -> Self {
-        Self { most, priority, time_limit, state: Mutex::default(), freed: Condvar::new() }
+    pub fn new(most: Option<NonZeroUsize>, priority: Priority, limits: Limits) -> Self {
+        Self { most, priority, limits, state: Mutex::default(), freed: Condvar::new() }
     }
 
-    /// The time limit starts when the job has a process.
+    /// The time limit starts when the job has a process. If that is killed, another takes over.
     pub fn ask(
         &self,
         installation: &Installation,
@@ -48,15 +54,27 @@ impl Pool {
         request: &Request,
     ) -> Result<Built<Response>> {
         let mut place = self.take_place()?;
-        let mut process = match place.process.take().and_then(Process::if_running) {
-            Some(process) => process,
-            None => self.start(installation, cache)?,
-        };
-        let value = process.ask(request)?;
-        let keep = process.matches_identity();
-        // It goes back only after an answer, so the job after a failure gets a new one.
-        place.process = Some(process);
-        Ok(Built { value, keep })
+        let (start, mut tries) = (Instant::now(), 0);
+        loop {
+            let idle = place.process.take().and_then(Process::if_running);
+            let process = idle.map_or_else(|| self.start(installation, cache), Ok);
+            tries += 1;
+            let may_go_on =
+                || tries < LEAST_TRIES || tries < MOST_TRIES && start.elapsed() < PATIENCE;
+            match process.and_then(|mut process| Ok((process.ask(request)?, process))) {
+                Ok((value, process)) => {
+                    let keep = process.matches_identity();
+                    // It goes back only after an answer, so the job after a failure gets a new one.
+                    place.process = Some(process);
+                    return Ok(Built { value, keep });
+                }
+                Err(failure) if failure.was_killed && may_go_on() => {
+                    drop(while_open(lock(&self.state))?);
+                    tracing::info!("trying again, because {}", failure.error);
+                }
+                Err(failure) => return Err(failure.error),
+            }
+        }
     }
 
     /// Ends every process, busy or not. Their jobs fail, and so do all later ones.
@@ -79,8 +97,8 @@ impl Pool {
         while_open(state).map(|_| place)
     }
 
-    fn start(&self, installation: &Installation, cache: &Cache) -> Result<Process> {
-        let process = Process::start(&installation.path, self.priority, self.time_limit)?;
+    fn start(&self, installation: &Installation, cache: &Cache) -> Outcome<Process> {
+        let process = Process::start(&installation.path, self.priority, self.limits)?;
         let mut state = while_open(lock(&self.state))?;
         state.started.retain(Stopper::has_process);
         state.started.push(process.stopper());

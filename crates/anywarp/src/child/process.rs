@@ -1,21 +1,25 @@
 //! One running `anywarp-compiler`. Whatever it does, the application gets a value or an error.
 
 use std::collections::VecDeque;
-use std::io::{self, BufRead, BufReader, Read, Write};
-use std::os::fd::{AsRawFd, OwnedFd};
+use std::io::{self, BufRead, BufReader, Read};
+use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
-use std::os::unix::process::CommandExt;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::{Path, PathBuf};
-use std::process::{Child, ChildStderr, Command, ExitStatus, Stdio};
+use std::process::{ChildStderr, Command, ExitStatus, Stdio};
+use std::sync::mpsc::RecvTimeoutError::Timeout;
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::sync::{Arc, Mutex, Weak};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anywarp_cache::Cache;
+use anywarp_core::limits::EXCEEDED_STATUS;
 use anywarp_core::protocol::{self, Greeting, Request, Response};
 use anywarp_runtime::Origin;
 
+use super::group::Group;
 use super::installation::INSTALL_HINT;
+use super::link::{Limits, Link};
 use super::{Installation, identity};
 use crate::{Error, ErrorKind, Result, lock};
 
@@ -37,13 +41,21 @@ pub(crate) enum Priority {
     Low,
 }
 
+pub(super) type Outcome<T> = std::result::Result<T, Failure>;
+
+pub(super) struct Failure {
+    pub error: Error,
+    /// Whether something else ended the process, so that another may well do the job.
+    pub was_killed: bool,
+}
+
 /// Ends a process that another thread is talking to.
-pub(super) struct Stopper(Weak<Mutex<Child>>);
+pub(super) struct Stopper(Weak<Mutex<Group>>);
 
 pub(super) struct Process {
     origin: Origin,
     path: PathBuf,
-    child: Arc<Mutex<Child>>,
+    child: Arc<Mutex<Group>>,
     /// Its standard input and output. Unlike a pipe, a socket has time-outs and can be written
     /// without risking `SIGPIPE`.
     socket: UnixStream,
@@ -52,25 +64,25 @@ pub(super) struct Process {
     stderr_open: Receiver<()>,
     /// Dropping this lets the thread that started the process end.
     _parent_thread: Sender<()>,
-    time_limit: Duration,
+    limits: Limits,
     matches_identity: bool,
 }
 
 impl Process {
     /// It must be [greeted](Self::greet) next.
-    pub fn start(path: &Path, priority: Priority, time_limit: Duration) -> Result<Self> {
-        let process = Self::spawn(path, priority, time_limit).map_err(|error| {
+    pub fn start(path: &Path, priority: Priority, limits: Limits) -> Result<Self> {
+        let process = Self::spawn(path, priority, limits).map_err(|error| {
             let message = format!("cannot start {}: {error}; {INSTALL_HINT}", path.display());
             Error::new(ErrorKind::Compiler, message)
         })?;
-        let pid = lock(&process.child).id();
+        let pid = lock(&process.child).child.id();
         tracing::debug!(path = %path.display(), pid, "started the compiler");
         Ok(process)
     }
 
-    pub fn greet(mut self, installation: &Installation, cache: &Cache) -> Result<Self> {
+    pub fn greet(mut self, installation: &Installation, cache: &Cache) -> Outcome<Self> {
         let path = installation.path.display();
-        let theirs = self.converse(self.time_limit.min(GREETING_TIME), receive_greeting)?;
+        let theirs = self.converse(self.limits.time.min(GREETING_TIME), receive_greeting)?;
         let ours = Greeting::current();
         if theirs != ours {
             let message = format!(
@@ -78,7 +90,7 @@ impl Process {
                  {INSTALL_HINT}",
                 theirs.release, theirs.protocol, ours.release, ours.protocol
             );
-            return Err(Error::new(ErrorKind::Compiler, message));
+            return Err(Error::new(ErrorKind::Compiler, message).into());
         }
         let identity = identity::of_program(&installation.path, cache);
         self.matches_identity = identity.is_ok_and(|it| it == installation.identity);
@@ -93,7 +105,7 @@ impl Process {
 
     /// A process that was killed while it was idle is no reason to fail a job.
     pub fn if_running(self) -> Option<Self> {
-        let is_running = matches!(lock(&self.child).try_wait(), Ok(None));
+        let is_running = lock(&self.child).is_running();
         is_running.then_some(self)
     }
 
@@ -102,8 +114,8 @@ impl Process {
     }
 
     /// After an error the process has ended.
-    pub fn ask(&mut self, request: &Request) -> Result<Response> {
-        let response = self.converse(self.time_limit, |link| {
+    pub fn ask(&mut self, request: &Request) -> Outcome<Response> {
+        let response = self.converse(self.limits.time, |link| {
             protocol::send(link, request)?;
             protocol::receive(link)
         })?;
@@ -112,7 +124,7 @@ impl Process {
         Ok(response)
     }
 
-    fn spawn(path: &Path, priority: Priority, time_limit: Duration) -> io::Result<Self> {
+    fn spawn(path: &Path, priority: Priority, limits: Limits) -> io::Result<Self> {
         let (socket, theirs) = UnixStream::pair()?;
         let command = command(path, priority, theirs.into())?;
         let stderr = Arc::new(Mutex::new(VecDeque::new()));
@@ -124,8 +136,8 @@ impl Process {
         // must be a thread of ours.
         std::thread::Builder::new().name("anywarp-child".into()).spawn(move || {
             // The command holds the child's end of the socket, so it must not outlive this line.
-            let mut child = { command }.spawn();
-            let pipe = child.as_mut().ok().and_then(|child| child.stderr.take());
+            let mut child = Group::spawn(command);
+            let pipe = child.as_mut().ok().and_then(|group| group.child.stderr.take());
             _ = report_child.send(child);
             pipe.into_iter().for_each(|pipe| keep_tail(pipe, &tail));
             drop(stderr_ends);
@@ -139,43 +151,70 @@ impl Process {
             stderr,
             stderr_open,
             _parent_thread: parent_thread,
-            time_limit,
+            limits,
             matches_identity: false,
         })
     }
 
     fn converse<T>(
         &mut self,
-        limit: Duration,
+        time: Duration,
         talk: impl FnOnce(&mut Link) -> io::Result<T>,
-    ) -> Result<T> {
-        let mut link = Link { socket: &self.socket, start: Instant::now(), limit };
-        talk(&mut link).map_err(|error| self.explain(&error, limit))
+    ) -> Outcome<T> {
+        let (pid, limits) = (lock(&self.child).child.id(), Limits { time, ..self.limits });
+        talk(&mut Link::new(&self.socket, pid, limits)).map_err(|error| self.end(&error, limits))
     }
 
-    fn explain(&mut self, error: &io::Error, limit: Duration) -> Error {
-        use io::ErrorKind::{BrokenPipe, ConnectionReset, TimedOut, UnexpectedEof, WouldBlock};
+    /// Stops the process, and says why the conversation failed.
+    fn end(&mut self, error: &io::Error, limits: Limits) -> Failure {
+        use io::ErrorKind::{
+            BrokenPipe, ConnectionReset, QuotaExceeded, TimedOut, UnexpectedEof, WouldBlock,
+        };
         let hung_up = matches!(error.kind(), UnexpectedEof | BrokenPipe | ConnectionReset);
-        if hung_up {
-            _ = self.stderr_open.recv_timeout(LAST_WORDS);
-        }
-        let status = stop(&self.child);
+        let has_ended = hung_up && self.stderr_open.recv_timeout(LAST_WORDS) != Err(Timeout);
+        let status = lock(&self.child).stop();
         _ = self.stderr_open.recv_timeout(LAST_WORDS);
+        lock(&self.child).remove_temporary_files();
+        let words = String::from_utf8_lossy(lock(&self.stderr).make_contiguous()).into_owned();
+        let exceeded = |message| Failure::from(Error::new(ErrorKind::Limit, message));
         let problem = match (error.kind(), status) {
             (TimedOut | WouldBlock, _) => {
-                format!("gave no answer within {limit:?}, and was stopped")
+                format!("gave no answer within {:?}, and was stopped", limits.time)
             }
-            (_, Ok(status)) if hung_up => format!("crashed ({status})"),
+            (QuotaExceeded, _) => {
+                return exceeded(format!(
+                    "compiling needs more memory than the limit of {} MiB; ANYWARP_COMPILE_BYTES \
+                     or the option `compile_bytes` sets another",
+                    limits.bytes >> 20
+                ));
+            }
+            (_, Some(status)) if hung_up && status.code() == Some(EXCEEDED_STATUS) => {
+                return exceeded(words.lines().last().unwrap_or_default().into());
+            }
+            (_, Some(status)) if hung_up => format!("crashed ({status})"),
             _ if hung_up => "crashed".into(),
             _ => format!("gave an answer that cannot be read ({error})"),
         };
         let mut message = format!("the compiler {} {problem}", self.path.display());
-        let mut stderr = lock(&self.stderr);
-        let words = String::from_utf8_lossy(stderr.make_contiguous());
         if !words.trim().is_empty() {
             message = format!("{message}:\n{}", words.trim_end());
         }
-        Error::new(ErrorKind::Compiler, message)
+        // The compiler turns its own faults into an exit, with a line about them.
+        let was_killed = has_ended && status.map_or(words.is_empty(), is_from_outside);
+        Failure { error: Error::new(ErrorKind::Compiler, message), was_killed }
+    }
+}
+
+/// A fault's signal counts too: it ends the compiler only at the moments when that has no handler to
+/// tell who sent it, such as its start.
+fn is_from_outside(status: ExitStatus) -> bool {
+    let own = [libc::SIGSYS, libc::SIGXCPU, libc::SIGXFSZ];
+    status.signal().is_some_and(|signal| !own.contains(&signal))
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        Self { error, was_killed: false }
     }
 }
 
@@ -185,26 +224,20 @@ impl Stopper {
     }
 
     pub fn stop(&self) {
-        _ = self.0.upgrade().map(|child| stop(&child));
+        if let Some(group) = self.0.upgrade() {
+            let mut group = lock(&group);
+            group.stop();
+            // The application may exit before the thread that was talking to it gets to this.
+            group.remove_temporary_files();
+        }
     }
-}
-
-/// Kills the process and any tool that it started. One that is already exiting keeps its status.
-fn stop(child: &Mutex<Child>) -> io::Result<ExitStatus> {
-    let mut child = lock(child);
-    if child.try_wait()?.is_none() {
-        // SAFETY: the child has not been reaped, so its id still names its own process group.
-        unsafe { libc::killpg(child.id() as libc::pid_t, libc::SIGKILL) };
-        _ = child.kill();
-    }
-    child.wait()
 }
 
 impl Drop for Process {
     fn drop(&mut self) {
         // A forked child has only a copy of this handle; the process still serves its parent.
         if self.origin.check().is_ok() {
-            _ = stop(&self.child);
+            lock(&self.child).stop();
         }
     }
 }
@@ -252,41 +285,5 @@ fn keep_tail(pipe: ChildStderr, tail: &Mutex<VecDeque<u8>>) {
         tail.extend(line.drain(..));
         let excess = tail.len().saturating_sub(STDERR_BYTES);
         tail.drain(..excess);
-    }
-}
-
-/// The socket, with one time limit over all that passes through it.
-struct Link<'a> {
-    socket: &'a UnixStream,
-    start: Instant,
-    limit: Duration,
-}
-
-impl Link<'_> {
-    fn time_left(&self) -> io::Result<Duration> {
-        let left = self.limit.saturating_sub(self.start.elapsed());
-        if left.is_zero() { Err(io::ErrorKind::TimedOut.into()) } else { Ok(left) }
-    }
-}
-
-impl Read for Link<'_> {
-    fn read(&mut self, bytes: &mut [u8]) -> io::Result<usize> {
-        self.socket.set_read_timeout(Some(self.time_left()?))?;
-        self.socket.read(bytes)
-    }
-}
-
-impl Write for Link<'_> {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.socket.set_write_timeout(Some(self.time_left()?))?;
-        let socket = self.socket.as_raw_fd();
-        // SAFETY: the descriptor is open, and the pointer and length are those of `bytes`.
-        let sent =
-            unsafe { libc::send(socket, bytes.as_ptr().cast(), bytes.len(), libc::MSG_NOSIGNAL) };
-        usize::try_from(sent).map_err(|_| io::Error::last_os_error())
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
     }
 }

@@ -12,7 +12,7 @@ use anywarp_core::{Digest, Image, ImageJob, Language, Library, UnitJob, VendorFi
 use anywarp_runtime::Origin;
 use serde::Serialize;
 
-use crate::child::{Installation, Pool, Priority};
+use crate::child::{Installation, Limits, Pool, Priority};
 use crate::options::Setting;
 use crate::vendor::Vendors;
 use crate::{Error, ErrorKind, Options, Result};
@@ -36,9 +36,12 @@ pub(super) struct Lane {
 
 impl Engine {
     pub fn new(options: &Options, jobs: Option<NonZeroUsize>) -> Result<Self> {
-        let time_limit = options.resolve_compile_time_limit();
+        let limits = Limits {
+            time: options.resolve_compile_time_limit(),
+            bytes: options.resolve_compile_bytes()?,
+        };
         let lane = |most, priority| Lane {
-            pool: Pool::new(most, priority, time_limit),
+            pool: Pool::new(most, priority, limits),
             compilations: AtomicU64::new(0),
         };
         Ok(Self {

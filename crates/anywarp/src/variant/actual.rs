@@ -37,7 +37,8 @@ impl Actual<'_> {
 
     /// Whether code with these facts is right for this launch, their arrays apart.
     pub(super) fn meets(&self, facts: &Facts) -> bool {
-        let Facts { block, grid, values, arrays: _, aligned, distinct, takes_offset: _ } = facts;
+        let Facts { block, grid, values, arrays: _, aligned, distinct, takes_offset: _, checks: _ } =
+            facts;
         let parameters = &self.signature().parameters;
         let has_value = |known: &KnownBytes| {
             let start = parameters.get(known.parameter as usize)?.offset + u64::from(known.offset);

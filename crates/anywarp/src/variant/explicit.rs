@@ -152,7 +152,8 @@ impl Explicit {
             return refuse(&format!("the array has {size} bytes, and a constant at most {limit}"));
         }
         // A bundle knows its kernels' uses, and refuses the same launches with no compiler.
-        let is_analysed = || home.can_compile() || home.module.program.bundle_info().is_some();
+        let is_analysed =
+            || home.module.program.can_compile() || home.module.program.bundle_info().is_some();
         if !usage.can_fold_contents && is_analysed() {
             if usage.is_written {
                 return refuse("the kernel may write to the array");
@@ -225,7 +226,7 @@ impl Wanted<'_> {
             arrays: self.arrays().map(array).collect(),
             aligned: launch.aligned(),
             distinct: launch.distinct(),
-            takes_offset: false,
+            ..Facts::default()
         }
     }
 }

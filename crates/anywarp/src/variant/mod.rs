@@ -205,7 +205,9 @@ impl<'a> Home<'a> {
 
     #[inline]
     fn base_for(self, block: [u32; 3]) -> Result<&'a Base> {
-        let block = (self.module.device.specialize() != Specialize::Off).then_some(block);
+        let is_general =
+            self.module.device.specialize() == Specialize::Off || self.module.is_stepped;
+        let block = (!is_general).then_some(block);
         // Another thread may fill an empty slot for another shape just after it is chosen.
         let (slot, assumed) = self.slot(block);
         match slot.get().filter(|base| base.facts.block == assumed) {
@@ -246,7 +248,7 @@ impl<'a> Home<'a> {
     }
 
     fn can_compile(self) -> bool {
-        self.module.program.can_compile()
+        !self.module.is_stepped && self.module.program.can_compile()
     }
 
     fn job(self, facts: Facts) -> ImageJob {

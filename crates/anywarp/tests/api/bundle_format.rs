@@ -44,8 +44,13 @@ fn check_kernels(device: &Device, printed: &Capture, bundle: &[u8]) {
 
 /// Builds the envelope as docs/bundle-format.md describes it, around a changed index.
 fn rewritten(version: u32, change: impl FnOnce(&mut Value)) -> Vec<u8> {
+    rewritten_with(version, &[], change)
+}
+
+fn rewritten_with(version: u32, more_data: &[u8], change: impl FnOnce(&mut Value)) -> Vec<u8> {
     let size = u64::from_le_bytes(KERNELS_1[12..20].try_into().unwrap()) as usize;
     let (index, data) = KERNELS_1[28..KERNELS_1.len() - 32].split_at(size);
+    let data = &[data, more_data].concat()[..];
     let mut index = serde_json::from_slice(index).unwrap();
     change(&mut index);
     let index = index.to_string().into_bytes();
@@ -153,12 +158,26 @@ fn an_index_that_contradicts_itself_is_an_error() {
         ("/targets/0/images/0/kernels/0/index", json!(50)),
         ("/targets/0/images/0/code/size", json!(u64::MAX)),
         ("/units/0/kernels/0/argument_bytes", json!(u64::MAX)),
+        ("/units/0/kernels/0/parameters/0/offset", json!(u32::MAX)),
+        ("/units/0/kernels/0/parameters/0/align", json!(u64::MAX)),
+        ("/units/0/kernels/0/parameters/0/ty/struct/fields/0/offset", json!(24)),
         ("/units/0/state/globals/0/offset", json!(u64::MAX)),
         ("/units/0/domain", json!(null)),
     ] {
         let bundle = rewritten(1, |index| *index.pointer_mut(pointer).unwrap() = value);
         assert_error(read(bundle), ErrorKind::InvalidSource, &["damaged"]);
     }
+}
+
+#[test]
+fn a_small_bundle_cannot_unpack_to_fill_memory() {
+    let padding = vec![0; 4 << 20];
+    let bundle = rewritten_with(1, &padding, |index| {
+        let code = json!({"offset": 0, "size": padding.len()});
+        let image = json!({"code": code, "kernels": [], "warnings": []});
+        index["targets"][0]["images"] = vec![image; 1025].into();
+    });
+    assert_error(read(bundle), ErrorKind::Limit, &["4 GiB"]);
 }
 
 #[test]

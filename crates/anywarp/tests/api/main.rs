@@ -8,6 +8,8 @@ mod bundle_format;
 mod bundles;
 mod cache_keys;
 mod caching;
+mod cancelling;
+mod checking;
 mod compiler_process;
 mod constants;
 mod device_runtime;

@@ -52,8 +52,9 @@ fn work_is_in_an_adopted_stream_as_soon_as_it_is_queued() {
         assert_error(adopt(1, 2), ErrorKind::InvalidArgument, &["per-thread"]);
 
         let module = devices[1].load(Source::cuda(KERNELS)).unwrap();
-        for handle in [handle, 0] {
-            let (stream, mut out) = (adopt(1, handle).unwrap(), devices[1].zeros(1).unwrap());
+        // HIP before 6.3 does not know 1 as the legacy default stream.
+        for (given, handle) in [(handle, handle), (0, 0), (1, 0)] {
+            let (stream, mut out) = (adopt(1, given).unwrap(), devices[1].zeros(1).unwrap());
             stream.upload(vec![40], &mut out).unwrap();
             queue(&stream, &module, "guarded", &out, 1).unwrap();
             queue(&stream, &module, "add", &out, 2).unwrap();

@@ -181,3 +181,27 @@ fn another_library_does_not_find_our_failure_as_hips_last_error() {
         assert_eq!(driver.call("hipGetLastError", 0, 0), 0);
     });
 }
+
+#[test]
+fn asking_about_an_event_leaves_hips_last_error_to_another_library() {
+    with(&["hip"], |driver| {
+        let device = driver.open(0);
+        let (from, mut to) = (device.zeros::<u8>(1).unwrap(), device.zeros(1).unwrap());
+        let stream = device.stream().unwrap();
+        stream.copy(&from, &mut to).unwrap();
+        let event = stream.record().unwrap();
+        let mut address = 0_u64;
+        let place = (&raw mut address).expose_provenance() as u64;
+        assert_eq!(driver.call("hipMalloc", place, 1 << 40), 2);
+        assert!(!event.has_happened().unwrap());
+        assert_eq!(driver.call("hipGetLastError", 0, 0), 2);
+    });
+}
+
+#[test]
+fn the_toolkits_stub_is_told_from_a_driver() {
+    with(&["cuda"], |driver| {
+        driver.fail_after(0, 34);
+        assert_error(anywarp::Device::open("cuda"), ErrorKind::DeviceUnavailable, &["stub"]);
+    });
+}

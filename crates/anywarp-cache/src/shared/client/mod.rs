@@ -3,6 +3,7 @@
 mod connection;
 mod failure;
 mod http;
+mod redis;
 mod s3;
 mod session;
 mod tls;

@@ -1,10 +1,10 @@
-//! The thread on which OpenDAL runs.
+//! The thread on which the clients run.
 //!
 //! Callers wait on a plain channel, so they may be inside an asynchronous runtime of their own, and
 //! their time-out holds even when a system call hangs, as on a dead NFS server.
 
 use std::sync::{Arc, mpsc};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use tokio::runtime::{Builder, Handle};
 use tokio::sync::{OnceCell, oneshot};
@@ -13,12 +13,9 @@ use super::connection::{Answer, Connection, Request};
 use super::failure::Failure;
 use crate::shared::Address;
 
-/// A request that fails at once, in a way that may pass, is sent this often.
-const QUICK_TRIES: u32 = 3;
+/// A request that fails in a way that may pass is sent this often.
+const TRIES: u32 = 3;
 const PAUSE: Duration = Duration::from_millis(20);
-/// OpenDAL gives Redis half a second to answer, which a busy machine can miss. A request that fails
-/// as slowly as this is sent again until its own time is up.
-const SLOW: Duration = Duration::from_millis(400);
 /// A write has a second more for each so many bytes.
 const BYTES_PER_SECOND: usize = 1 << 20;
 
@@ -88,7 +85,6 @@ impl Remote {
     async fn ask(&self, name: &str, request: &Request) -> Result<Answer, Failure> {
         let mut tries = 0;
         loop {
-            let start = Instant::now();
             let opened = self.connection.get_or_try_init(|| Connection::open(&self.address)).await;
             let error = match opened {
                 Err(error) => error,
@@ -97,8 +93,8 @@ impl Remote {
                     Err(error) => error,
                 },
             };
-            tries += u32::from(start.elapsed() < SLOW);
-            if !error.is_temporary() || tries == QUICK_TRIES {
+            tries += 1;
+            if !error.is_temporary() || tries == TRIES {
                 // A store that is full or refuses writes still serves what it has.
                 let is_read = matches!(request, Request::Read);
                 let connection = self.connection.get();

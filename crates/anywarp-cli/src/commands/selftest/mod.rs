@@ -23,7 +23,13 @@ use crate::report::{self, usage};
 
 static EMBEDDED: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/tests/kernels");
 
+const EXAMPLES: &str = "\
+Examples:
+  anywarp selftest votes.cu
+  anywarp selftest --device cuda";
+
 #[derive(Args)]
+#[command(after_help = EXAMPLES)]
 pub struct Selftest {
     /// Where to run; see `anywarp devices`
     #[arg(long, default_value = "cpu")]

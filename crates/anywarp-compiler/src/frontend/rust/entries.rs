@@ -47,7 +47,13 @@ pub(super) fn build(module: &Module<'_>) -> Result<Vec<KernelSource>, CompileErr
         mark(module, entry, "alwaysinline");
         define(module, name, entry, tuple, &parts);
         let parameters = parts.into_iter().map(|part| part.source).collect();
-        kernels.push(KernelSource { name: name.into(), symbol: name.into(), location, parameters });
+        kernels.push(KernelSource {
+            name: name.into(),
+            symbol: name.into(),
+            location,
+            parameters,
+            has_no_return: false,
+        });
     }
     Ok(kernels)
 }

@@ -50,13 +50,15 @@ pub(super) fn parse<'c>(
         }
         inputs.crates.iter().try_for_each(|rlib| crates::link_rlib(&module, &rlib.0))?;
         let (kernels, variables) = (entries::build(&module)?, describe::variables(&module));
-        run_passes(&module, "strip-nonlinetable-debuginfo")?;
-        // With checksums, an edit to a comment would change the unit and miss the cache of images.
-        module.rename_files(|directory, name| match inputs.crates.is_empty() {
-            true => name.into(),
-            // Every crate has a `src/lib.rs`.
-            false => Path::new(directory).join(name).display().to_string(),
-        });
+        if !job.options.switches.contains(&Switch::Debug) {
+            run_passes(&module, "strip-nonlinetable-debuginfo")?;
+            // With checksums, an edit to a comment would change the unit and miss the cache of images.
+            module.rename_files(|directory, name| match inputs.crates.is_empty() {
+                true => name.into(),
+                // Every crate has a `src/lib.rs`.
+                false => Path::new(directory).join(name).display().to_string(),
+            });
+        }
         make_portable(&module, job, &inputs.rustc)?;
         Ok((kernels, variables))
     };

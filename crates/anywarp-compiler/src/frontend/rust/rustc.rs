@@ -41,7 +41,7 @@ pub(super) fn compile_file(
     toolkit: &Toolkit,
 ) -> Result<(Vec<u8>, Vec<Diagnostic>, Manifest), CompileError> {
     let (options, working_directory) = (arguments_for(&job.options)?, &job.working_directory);
-    let scratch = tempfile::tempdir().map_err(io_error)?;
+    let scratch = crate::scratch::directory().map_err(io_error)?;
     toolkit.write_to(scratch.path())?;
     let started = scratch.path().metadata().map_err(io_error)?;
     let compile = |directory: &Path, input: &[String]| {

@@ -44,7 +44,7 @@ impl Toolkit {
     }
 
     fn build(rustc: &Rustc) -> Result<Self, CompileError> {
-        let directory = tempfile::tempdir().map_err(io_error)?;
+        let directory = crate::scratch::directory().map_err(io_error)?;
         let compile = |sources: &[(&str, &str)], arguments: &[&str], output: &str| {
             for (name, text) in sources {
                 fs::write(directory.path().join(name), text).map_err(io_error)?;

@@ -35,6 +35,8 @@ const FEATURES: [(&str, &str); 4] = [
     ("an asynchronous barrier", "mbarrier"),
 ];
 
+const QUOTED_CHARACTERS: usize = 200;
+
 pub(super) fn translate(module: &Module<'_>) {
     for function in module.functions() {
         let mut calls = function.instructions();
@@ -129,15 +131,15 @@ fn is_ptx(text: &str, constraints: &[&str]) -> bool {
 }
 
 fn explain(statement: &str) -> String {
+    // The message is kept in an attribute, which cannot hold a NUL.
+    let statement = format!("{:.QUOTED_CHARACTERS$}", statement.trim()).replace('\0', "\\0");
     let name = statement.split_whitespace().find(|it| !it.starts_with('@')).unwrap_or_default();
     let opcode = Words::new(name).opcode;
     match FEATURES.into_iter().find(|(_, opcodes)| opcodes.split(' ').any(|it| it == opcode)) {
         Some((feature, _)) => format!("{feature} (`{name}`) is supported only on NVIDIA GPUs"),
         None => {
-            format!(
-                "inline assembly with `{}` is supported only on NVIDIA GPUs",
-                statement.trim().replace('$', "%")
-            )
+            let quoted = statement.replace('$', "%");
+            format!("inline assembly with `{quoted}` is supported only on NVIDIA GPUs")
         }
     }
 }

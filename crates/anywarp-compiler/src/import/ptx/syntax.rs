@@ -36,8 +36,8 @@ pub(super) enum Operand<'t> {
     Address(Vec<Self>),
 }
 
-/// The most registers that one `name<N>` may declare.
-const MOST_REGISTERS: usize = 4096;
+/// The most registers that one piece of assembly may declare as `name<N>`.
+const MOST_REGISTERS: usize = 1 << 16;
 
 /// Removes comments, and spells operands and unique numbers in one way.
 pub(super) fn normalise(text: &str) -> String {
@@ -62,7 +62,7 @@ pub(super) fn normalise(text: &str) -> String {
 
 /// Gives each statement with its text. The error is the text of one that could not be read.
 pub(super) fn parse(mut text: &str) -> Result<Vec<(Statement<'_>, &str)>, &str> {
-    let mut statements = Vec::new();
+    let (mut statements, mut registers_left) = (Vec::new(), MOST_REGISTERS);
     loop {
         text = text.trim_start_matches(|it: char| it.is_whitespace() || it == ';');
         let (word, after) = split_word(text);
@@ -79,7 +79,7 @@ pub(super) fn parse(mut text: &str) -> Result<Vec<(Statement<'_>, &str)>, &str> 
                     text = rest;
                     continue;
                 }
-                (statement(line).ok_or(line)?, rest)
+                (statement(line, &mut registers_left).ok_or(line)?, rest)
             }
         };
         statements.push((statement, text[..text.len() - rest.len()].trim_end_matches(';')));
@@ -92,13 +92,14 @@ fn split_word(text: &str) -> (&str, &str) {
     text.split_at(text.find(|it| !is_inside(it)).unwrap_or(text.len()))
 }
 
-fn statement(line: &str) -> Option<Statement<'_>> {
+fn statement<'t>(line: &'t str, registers_left: &mut usize) -> Option<Statement<'t>> {
     if let Some(rest) = line.strip_prefix(".reg") {
         let (ty, names) = split_word(rest.trim_start().strip_prefix('.')?);
         let spelled_out = |name: &str| match name.trim().strip_suffix('>') {
             Some(range) => {
                 let (stem, count) = range.split_once('<')?;
-                let count = count.trim().parse().ok().filter(|&it| it <= MOST_REGISTERS)?;
+                let count = count.trim().parse().ok()?;
+                *registers_left = registers_left.checked_sub(count)?;
                 Some((0..count).map(|index: usize| format!("{}{index}", stem.trim())).collect())
             }
             None => Some(vec![name.trim().to_owned()]),

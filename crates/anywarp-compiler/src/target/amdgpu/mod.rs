@@ -28,8 +28,7 @@ pub(super) fn compile(
     stages: &Stages,
 ) -> Result<Image, CompileError> {
     let (machine, context) = (processor::machine(target)?, Context::default());
-    let unit = stages.run("read", "", || Module::parse(&context, &job.unit.bitcode, "unit"));
-    let unit = unit.map_err(CompileError::internal)?;
+    let unit = stages.run("read", "", || kernels::read(&context, job))?;
     stages.change("math", "", &unit, || math::choose(&unit, job, target))?;
     let image = Module::new(&context, "image");
     machine.adopt(&image);

@@ -6,11 +6,12 @@ mod machines;
 mod processor;
 mod short_floats;
 
+use anywarp_core::stepped_abi::Hook;
 use anywarp_core::{
     CompileError, CpuLevel, Domain, Emit, Image, ImageJob, ImageKernel, Remark, Signature, cpu_abi,
 };
-use anywarp_llvm::{CodeForm, Context, Module, TargetMachine};
-use anywarp_simt::Remarks;
+use anywarp_llvm::{CodeForm, Context, Module, TargetMachine, Value};
+use anywarp_simt::{Remarks, Vectorised};
 
 pub use self::machines::prepare_cpu_generator;
 use super::kernels;
@@ -36,8 +37,7 @@ fn compile_with(
     stages: &Stages,
 ) -> Result<Image, CompileError> {
     let context = Context::default();
-    let unit = stages.run("read", "", || Module::parse(&context, &job.unit.bitcode, "unit"));
-    let unit = unit.map_err(CompileError::internal)?;
+    let unit = stages.run("read", "", || kernels::read(&context, job))?;
     let is_host = job.unit.domain == Domain::Host;
     if is_host && level == CpuLevel::Neon {
         let message = "host functions are supported only on x86-64; kernels run on AArch64 too";
@@ -49,27 +49,30 @@ fn compile_with(
     } else {
         let image = Module::new(&context, "image");
         machine.adopt(&image);
-        let mut kernels = Vec::new();
-        let lower = |module: &Module<'_>, signature: &Signature| {
-            vectorise(module, signature, job, level, None, stages)
+        let (mut kernels, is_stepped) = (Vec::new(), job.facts.checks || job.unit.has_debug_info);
+        let lower = |module: &Module<'_>, signature: &Signature| match is_stepped {
+            true => step(module, signature, job, level, stages),
+            false => vectorise(module, signature, job, level, None, stages),
         };
         for (module, kernel) in kernels::lower_each(&unit, job, stages, lower)? {
             machine.adopt(&module);
             image.link(module).map_err(CompileError::internal)?;
             kernels.push(kernel);
         }
-        stages.change("optimise", "", &image, || processor::optimise(&image, machine, level))?;
+        stages.change("optimise", "", &image, || match is_stepped {
+            true => processor::prepare(&image, level),
+            false => processor::optimise(&image, machine, level),
+        })?;
         (image, kernels)
     };
 
-    let has_imports = is_host
-        || image.functions().iter().any(|it| it.name().starts_with(cpu_abi::HOST_SYMBOL_PREFIX));
+    let is_import = |name: String| {
+        name.starts_with(cpu_abi::HOST_SYMBOL_PREFIX) || name.starts_with(Hook::PREFIX)
+    };
+    let has_imports = is_host || image.functions().into_iter().map(Value::name).any(is_import);
     let generate = |form| {
         stages
-            .run("generate", "", || match processor::has_long_chains(&image) {
-                true => machine.generate_interleaved(&image, form),
-                false => machine.generate(&image, form),
-            })
+            .run("generate", "", || machine.generate_tuned(&image, form, processor::tuning(&image)))
             .map_err(|error| generator_error(&error.0, is_host))
     };
     let code = match job.emit {
@@ -80,8 +83,10 @@ fn compile_with(
             // Host code takes these routines from the system's libraries instead.
             let support = (!is_host).then(|| anywarp_library::support(level));
             let inputs: Vec<_> = [&object[..]].into_iter().chain(support).collect();
-            let flags =
-                [LINKER_FLAGS, if has_imports { &[] } else { &["--no-undefined"] }].concat();
+            let mut flags = LINKER_FLAGS.to_vec();
+            flags.extend((!has_imports).then_some("--no-undefined"));
+            // The loader moves the debugger's copy of the addresses by them.
+            flags.extend(job.unit.has_debug_info.then_some("--emit-relocs"));
             stages.run("link", "", || crate::lld::link_shared(&inputs, &flags))?
         }
     };
@@ -95,8 +100,7 @@ pub(super) fn explain(
     stages: &Stages,
 ) -> Result<Vec<Remark>, CompileError> {
     let (context, remarks) = (Context::default(), Remarks::default());
-    let unit =
-        Module::parse(&context, &job.unit.bitcode, "unit").map_err(CompileError::internal)?;
+    let unit = kernels::read(&context, job)?;
     kernels::lower_each(&unit, job, stages, |module, signature| {
         vectorise(module, signature, job, level, Some(&remarks), stages)
     })?;
@@ -123,8 +127,7 @@ fn vectorise(
     stages: &Stages,
 ) -> Result<ImageKernel, CompileError> {
     short_floats::run(module, level);
-    // A kernel may be called anything, `memcpy` included.
-    let entry = format!("anywarp.entry.{}", signature.symbol);
+    let entry = entry_name(signature);
     let simt = anywarp_simt::Job {
         signature,
         entry: &entry,
@@ -135,12 +138,42 @@ fn vectorise(
     };
     let result = stages
         .change("vectorise", &signature.name, module, || anywarp_simt::vectorise(module, &simt))?;
-    Ok(ImageKernel {
+    Ok(describe(signature, result))
+}
+
+fn step(
+    module: &Module<'_>,
+    signature: &Signature,
+    job: &ImageJob,
+    level: CpuLevel,
+    stages: &Stages,
+) -> Result<ImageKernel, CompileError> {
+    short_floats::run(module, level);
+    let stepped = anywarp_simt::stepped::Job {
+        signature,
+        entry: &entry_name(signature),
+        globals: &job.unit.state.globals,
+        checks: job.facts.checks,
+        has_debug_info: job.unit.has_debug_info,
+        explain_undefined: &select_kernel::explain_undefined,
+        name_of: &crate::import::names::source_name,
+    };
+    let compile = || anywarp_simt::stepped::compile(module, &stepped);
+    Ok(describe(signature, stages.change("step", &signature.name, module, compile)?))
+}
+
+/// A kernel may be called anything, `memcpy` included.
+fn entry_name(signature: &Signature) -> String {
+    format!("anywarp.entry.{}", signature.symbol)
+}
+
+fn describe(signature: &Signature, result: Vectorised) -> ImageKernel {
+    ImageKernel {
         signature: signature.clone(),
-        entry,
+        entry: entry_name(signature),
         static_shared_bytes: result.static_shared_bytes,
         arena_bytes: result.arena_bytes,
         takes_hidden: false,
         fault_sites: result.fault_sites,
-    })
+    }
 }

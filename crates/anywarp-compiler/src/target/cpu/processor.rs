@@ -2,16 +2,23 @@
 
 use anywarp_core::cpu_abi::HOST_SYMBOL_PREFIX;
 use anywarp_core::{CompileError, CpuLevel};
-use anywarp_llvm::{AttributePlace, Module, TargetMachine, Value};
+use anywarp_llvm::{AttributePlace, Module, TargetMachine, Tuning, Value};
 use anywarp_simt::Simd;
 
 /// The vectoriser's output is already what should run. This turns its variables into SSA values,
 /// removes the forms of each value that nothing uses, and tidies the loops.
-const PIPELINE: &str = "function(sroa<modify-cfg>,early-cse,adce,simplifycfg,\
-    instcombine<no-verify-fixpoint>,jump-threading,simplifycfg,\
+const TIDYING: &str = "function(sroa<modify-cfg>,early-cse,adce,simplifycfg)";
+const LOOPS: &str = "function(instcombine<no-verify-fixpoint>,jump-threading,simplifycfg,\
     loop-mssa(licm),loop(indvars,loop-deletion),early-cse<memssa>)";
 const UNROLLING: &str = "function(loop-unroll<O2>,sroa<modify-cfg>,\
     early-cse,sink,simplifycfg),globaldce";
+/// Stands for the last two in a huge function, whose scalar form has had its loops optimised.
+const FRUGAL: &str = "function(instsimplify,simplifycfg,early-cse<memssa>,adce),globaldce";
+
+/// A function with more blocks is huge. The time of LLVM's optimiser and of its register allocator
+/// grows with the square of this number, and the largest usual kernels have a quarter as many.
+const MOST_BLOCKS: usize = 1000;
+const MOST_BLOCK_INSTRUCTIONS: usize = 3000;
 
 pub(super) fn simd(level: CpuLevel) -> Simd {
     let (register_bits, masked_element_bytes) = match level {
@@ -44,24 +51,49 @@ pub(super) fn optimise(
     machine: &TargetMachine,
     level: CpuLevel,
 ) -> Result<(), CompileError> {
-    describe_processor(module, level);
-    if level == CpuLevel::Neon {
-        check_host_calls(module)?;
+    prepare(module, level)?;
+    let passes = |names| module.run_passes(names, Some(machine)).map_err(CompileError::internal);
+    passes(TIDYING)?;
+    if has_huge_function(module) {
+        passes(FRUGAL)?;
+    } else {
+        passes(LOOPS)?;
+        anywarp_simt::limit_unrolling(module);
+        passes(UNROLLING)?;
     }
-    module.verify().map_err(CompileError::internal)?;
-    module.run_passes(PIPELINE, Some(machine)).map_err(CompileError::internal)?;
-    anywarp_simt::limit_unrolling(module);
-    module.run_passes(UNROLLING, Some(machine)).map_err(CompileError::internal)?;
     anywarp_simt::slice_warps(module, simd(level))?;
     if !simd(level).has_mask_registers {
         anywarp_simt::widen_masks(module, simd(level))?;
     }
+    anywarp_simt::allow_cancelling(module);
     Ok(())
+}
+
+/// All that code needs which is not to be optimised.
+pub(super) fn prepare(module: &Module<'_>, level: CpuLevel) -> Result<(), CompileError> {
+    describe_processor(module, level);
+    if level == CpuLevel::Neon {
+        check_host_calls(module)?;
+    }
+    module.verify().map_err(CompileError::internal)
+}
+
+pub(super) fn tuning(module: &Module<'_>) -> Tuning {
+    let mut blocks = module.functions().into_iter().flat_map(Value::blocks);
+    Tuning {
+        interleaves: has_long_chains(module),
+        has_many_blocks: has_huge_function(module),
+        has_long_block: blocks.any(|block| block.instructions().len() > MOST_BLOCK_INSTRUCTIONS),
+    }
+}
+
+fn has_huge_function(module: &Module<'_>) -> bool {
+    module.functions().into_iter().any(|function| function.blocks().len() > MOST_BLOCKS)
 }
 
 /// Whether much of the code evaluates polynomials. Each step of one waits for the last, so a warp's
 /// registers must take turns. To save registers, LLVM would finish one before it starts the next.
-pub(super) fn has_long_chains(module: &Module<'_>) -> bool {
+fn has_long_chains(module: &Module<'_>) -> bool {
     const LEAST_STEPS: usize = 16;
     const MOST_INSTRUCTIONS_PER_STEP: usize = 8;
     let is_step = |it: &&Value<'_>| {

@@ -53,8 +53,7 @@ pub(super) fn compile(
     stages: &Stages,
 ) -> Result<Image, CompileError> {
     let context = Context::default();
-    let unit = stages.run("read", "", || Module::parse(&context, &job.unit.bitcode, "unit"));
-    let unit = unit.map_err(CompileError::internal)?;
+    let unit = stages.run("read", "", || kernels::read(&context, job))?;
     air::use_fast_functions(&unit);
     let mut names = FxHashSet::default();
     let lowered = kernels::lower_each(&unit, job, stages, |module, signature| {

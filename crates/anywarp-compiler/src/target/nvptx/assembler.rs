@@ -24,7 +24,7 @@ pub(super) fn run(
     ptxas.read()?;
     let path = ptxas.path.display();
     let cannot_run = |error| CompileError::unsupported(None, format!("cannot run {path}: {error}"));
-    let folder = tempfile::tempdir().map_err(cannot_run)?;
+    let folder = crate::scratch::directory().map_err(cannot_run)?;
     fs::write(folder.path().join("kernels.ptx"), ptx).map_err(cannot_run)?;
     let mut command = Command::new(&ptxas.path);
     command.args(["--gpu-name", &target.processor(), "kernels.ptx", "-o", "kernels.cubin"]);

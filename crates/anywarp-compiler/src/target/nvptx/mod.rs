@@ -42,8 +42,7 @@ pub(super) fn compile(
     let ptxas = matches!(job.emit, Emit::Binary).then(|| assembler::find(job)).transpose()?;
     let machine = TargetMachine::new(TRIPLE, &target.processor(), &format!("+ptx{}", target.ptx));
     let (machine, context) = (machine.map_err(CompileError::internal)?, Context::default());
-    let unit = stages.run("read", "", || Module::parse(&context, &job.unit.bitcode, "unit"));
-    let unit = unit.map_err(CompileError::internal)?;
+    let unit = stages.run("read", "", || kernels::read(&context, job))?;
     arithmetic::order_zeros(&unit);
     math::choose(&unit, job);
 

@@ -30,7 +30,7 @@ unsafe extern "C" fn entry(
 }
 
 fn executor(threads: usize) -> Executor {
-    Executor::new(threads.try_into().unwrap()).unwrap()
+    Executor::new(threads.try_into().unwrap(), None).unwrap()
 }
 
 fn run(executor: &Executor, grid: [u32; 3], arena_bytes: u64, body: Body) -> cpu_abi::Fault {

@@ -3,9 +3,13 @@
 //! A kernel on the CPU runs in the process that launches it, and one that strays may overwrite all
 //! that a signal handler would need, the C library's own data included. So the command does its
 //! work in a forked child, which tells its parent through a pipe what to say and to remove.
+//! For a debugger the two swap roles; see [`in_place`].
+
+mod in_place;
+mod notices;
 
 use std::env;
-use std::ffi::{OsStr, c_int};
+use std::ffi::c_int;
 use std::io::{self, PipeReader, PipeWriter, Read, Write};
 use std::os::fd::{AsRawFd, FromRawFd};
 use std::os::unix::ffi::OsStrExt;
@@ -14,24 +18,22 @@ use std::path::Path;
 use std::process::{Command, ExitCode, ExitStatus};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicI32, Ordering::SeqCst};
+use std::time::Duration;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
+
+pub use self::in_place::supervise_in_place;
+use self::notices::{ADVICE, COMMITTING, FINISHED, Notices, SUSPECT, TEMPORARY};
 
 const INTERRUPTIONS: [c_int; 4] = [libc::SIGINT, libc::SIGTERM, libc::SIGHUP, libc::SIGQUIT];
-
-/// A notice to the parent is one of these bytes, its text, and a NUL.
-const SUSPECT: u8 = b'k';
-const TEMPORARY: u8 = b't';
-const COMMITTING: u8 = b'c';
-const FINISHED: u8 = b'f';
 
 /// Apple's frameworks, Metal among them, may not be used between `fork` and `exec`.
 const CHILD_STARTS_AFRESH: bool = cfg!(target_os = "macos");
 /// Tells such a child the descriptor of its pipe.
 const PIPE_VARIABLE: &str = "ANYWARP_SUPERVISOR_PIPE";
 
-/// Set in the child.
-static PARENT: OnceLock<PipeWriter> = OnceLock::new();
+/// Set in the process that does the work.
+static SUPERVISOR: OnceLock<PipeWriter> = OnceLock::new();
 /// Set in the parent, while the child is known to be there.
 static CHILD: AtomicI32 = AtomicI32::new(0);
 
@@ -66,8 +68,13 @@ pub unsafe fn supervise(work: impl FnOnce() -> ExitCode) -> Result<ExitCode> {
 }
 
 fn work_as_child(parent: PipeWriter, work: impl FnOnce() -> ExitCode) -> ExitCode {
-    PARENT.get_or_init(|| parent);
-    prepare_child();
+    SUPERVISOR.get_or_init(|| parent);
+    prepare_worker();
+    #[cfg(target_os = "linux")]
+    // SAFETY: this only changes a setting of this process.
+    unsafe {
+        libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL)
+    };
     let status = work();
     // The user's code may call `exit` too, so a status alone proves nothing.
     notify(FINISHED, b"");
@@ -105,6 +112,36 @@ pub fn blame(suspect: Option<&str>) {
     notify(SUSPECT, suspect.unwrap_or_default().as_bytes());
 }
 
+/// Adds a line to the report of any later crash of the user's code.
+pub fn advise(line: &str) {
+    notify(ADVICE, line.as_bytes());
+}
+
+/// Ends the work unless it is dropped in time. It is for code that cannot be cancelled.
+pub struct Deadline(());
+
+impl Deadline {
+    pub fn after(time: Duration) -> Self {
+        // Zero would mean never, and macOS refuses more than about three years.
+        set_alarm(time.clamp(Duration::from_micros(1), Duration::from_secs(100_000_000)));
+        Self(())
+    }
+}
+
+impl Drop for Deadline {
+    fn drop(&mut self) {
+        set_alarm(Duration::ZERO);
+    }
+}
+
+fn set_alarm(time: Duration) {
+    let it_value =
+        libc::timeval { tv_sec: time.as_secs() as _, tv_usec: time.subsec_micros() as _ };
+    let timer = libc::itimerval { it_interval: libc::timeval { tv_sec: 0, tv_usec: 0 }, it_value };
+    // SAFETY: the first pointer is to a live value, and the second may be null.
+    unsafe { libc::setitimer(libc::ITIMER_REAL, &timer, std::ptr::null_mut()) };
+}
+
 /// Removes the file at `path`, if it is still there, when the work ends abruptly.
 pub fn remove_on_crash(path: &Path) {
     notify(TEMPORARY, path.as_os_str().as_bytes());
@@ -113,7 +150,7 @@ pub fn remove_on_crash(path: &Path) {
 /// Ignores interruptions from here to the exit, so that none falls between two outputs.
 pub fn begin_commit() {
     // Without a parent this is a unit test, whose process is not ours to change.
-    if PARENT.get().is_some() {
+    if SUPERVISOR.get().is_some() {
         for signal in INTERRUPTIONS {
             set_handler(signal, libc::SIG_IGN);
         }
@@ -122,25 +159,23 @@ pub fn begin_commit() {
 }
 
 fn notify(kind: u8, text: &[u8]) {
-    if let Some(mut parent) = PARENT.get() {
+    if let Some(mut parent) = SUPERVISOR.get() {
         // This fails only when there is no parent left to act on it.
         let _ = parent.write_all(&[&[kind], text, b"\0"].concat());
     }
 }
 
-fn prepare_child() {
+fn prepare_worker() {
     // Rust's handler for stack overflows would consult memory that may have been overwritten.
     set_handler(libc::SIGSEGV, libc::SIG_DFL);
     set_handler(libc::SIGBUS, libc::SIG_DFL);
+    // The caller may have been ignoring it, and a `Deadline` needs it.
+    set_handler(libc::SIGALRM, libc::SIG_DFL);
     // A write past the file size limit then fails like any other.
     set_handler(libc::SIGXFSZ, libc::SIG_IGN);
-    // SAFETY: both calls only change settings of this process.
-    unsafe {
-        // A reported crash needs no core file, which would hold every array.
-        libc::setrlimit(libc::RLIMIT_CORE, &libc::rlimit { rlim_cur: 0, rlim_max: 0 });
-        #[cfg(target_os = "linux")]
-        libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL);
-    }
+    // A reported crash needs no core file, which would hold every array.
+    // SAFETY: this only changes a setting of this process.
+    unsafe { libc::setrlimit(libc::RLIMIT_CORE, &libc::rlimit { rlim_cur: 0, rlim_max: 0 }) };
 }
 
 fn watch(child: libc::pid_t, mut pipe: PipeReader) -> Result<ExitCode> {
@@ -148,8 +183,8 @@ fn watch(child: libc::pid_t, mut pipe: PipeReader) -> Result<ExitCode> {
     for signal in INTERRUPTIONS {
         set_handler(signal, forward as *const () as libc::sighandler_t);
     }
-    let mut notices = Vec::new();
-    pipe.read_to_end(&mut notices).context("cannot follow the child process")?;
+    let mut notices = Notices(Vec::new());
+    pipe.read_to_end(&mut notices.0).context("cannot follow the child process")?;
     CHILD.store(0, SeqCst);
     let mut status = 0;
     // SAFETY: the pointer is to a live integer.
@@ -157,56 +192,18 @@ fn watch(child: libc::pid_t, mut pipe: PipeReader) -> Result<ExitCode> {
         return Err(io::Error::last_os_error()).context("cannot wait for the child process");
     }
     let status = ExitStatus::from_raw(status);
-    let notices = || notices.split(|&byte| byte == 0);
-    let finished = notices().any(|notice| notice == [FINISHED]);
-    if let (true, Some(code @ 0..=2)) = (finished, status.code()) {
+    if let (true, Some(code @ 0..=2)) = (notices.has(FINISHED), status.code()) {
         return Ok(ExitCode::from(code as u8));
     }
 
-    let (mut suspect, mut outputs) = (None, "no output file was changed");
-    for notice in notices() {
-        match notice {
-            [SUSPECT] => suspect = None,
-            [SUSPECT, name @ ..] => suspect = Some(String::from_utf8_lossy(name)),
-            [TEMPORARY, path @ ..] => drop(std::fs::remove_file(OsStr::from_bytes(path))),
-            [COMMITTING] => outputs = "some output files may have been replaced",
-            _ => {}
-        }
-    }
+    notices.remove_temporary_files();
     if let Some(signal) = status.signal().filter(|signal| INTERRUPTIONS.contains(signal)) {
         // A shell stops its script only if the command died of the user's signal.
         set_handler(signal, libc::SIG_DFL);
         // SAFETY: `raise` has no preconditions.
         unsafe { libc::raise(signal) };
     }
-    match (status.signal(), suspect) {
-        (Some(libc::SIGKILL | libc::SIGXCPU), _) => {
-            bail!("anywarp was killed ({status}), perhaps at a limit on memory or time; {outputs}")
-        }
-        (None, Some(name)) => {
-            bail!("{name} called exit instead of returning ({status}); {outputs}")
-        }
-        (Some(signal), Some(name)) => {
-            bail!("{name} crashed ({status}){}; {outputs}", cause(signal))
-        }
-        (_, None) => bail!("anywarp crashed ({status}): out of memory, or a bug in it; {outputs}"),
-    }
-}
-
-/// What the user's code most likely did to raise this signal.
-fn cause(signal: c_int) -> &'static str {
-    match signal {
-        libc::SIGSEGV | libc::SIGBUS => {
-            ", most likely on an invalid memory access such as a null pointer or an index outside \
-             its array"
-        }
-        libc::SIGABRT => {
-            " on abort, which a failed assert, std::terminate and a damaged heap also call"
-        }
-        libc::SIGFPE => ", most likely on an integer division by zero or one that overflows",
-        libc::SIGILL | libc::SIGTRAP => " on a trap or an illegal instruction",
-        _ => "",
-    }
+    Err(notices.explain(Some(status)))
 }
 
 extern "C" fn forward(signal: c_int) {
@@ -218,6 +215,6 @@ extern "C" fn forward(signal: c_int) {
 }
 
 fn set_handler(signal: c_int, handler: libc::sighandler_t) {
-    // SAFETY: the only handler of ours, `forward`, is async-signal-safe.
+    // SAFETY: every handler that is passed here is async-signal-safe.
     unsafe { libc::signal(signal, handler) };
 }
