@@ -11,9 +11,10 @@ CARGO := env cargo
 ANYWARP := $(CARGO_TARGET_DIR)/release/anywarp
 PEER_PYTHON := $(ANYWARP_PEERS)/python/bin/python
 # No crate holds these.
-RUST_KERNELS := $(wildcard examples/*.rs crates/anywarp-cli/tests/kernels/*.rs crates/anywarp/tests/bundles/*.rs)
+RUST_KERNELS := $(wildcard examples/*.rs fuzz/kernels/*.rs crates/anywarp/tests/bundles/*.rs \
+	crates/anywarp-cli/tests/kernels/*.rs crates/anywarp-cli/tests/checked/*.rs)
 
-.PHONY: release demo test lint corpora piglit amd random-kernels bench kit sass variants compile-time setup
+.PHONY: release demo test test-all lint corpora piglit random-kernels bench bench-checking robustness fuzz wheel tarball packages installs kit sass variants compile-time setup
 .NOTPARALLEL:
 
 # Leaves anywarp and anywarp-compiler in target/release.
@@ -23,16 +24,37 @@ release: setup
 demo: release
 	@python3 examples/demo.py "$(ANYWARP)"
 
+# See docs/installing.md.
+wheel:
+	@.ci/setup --wheel
+	target/pip/bin/pip wheel --no-deps --wheel-dir target/wheels .
+
+tarball: setup
+	python3 tools/tarball.py
+
+packages: setup
+	python3 tools/check_packages.py
+
+installs:
+	@.ci/setup --installs
+	crates/anywarp-py/packaging/check
+	tools/check_cargo_install
+
 # The tests start anywarp-compiler, which `cargo test` alone may leave unbuilt.
 test:
 	@.ci/setup --test
 	$(CARGO) build --locked --workspace
 	$(CARGO) test --locked --workspace --no-fail-fast
+	crates/anywarp-py/tests/run
+
+# Every kernel test on every target and image, where `make test` has them take turns.
+test-all:
+	THOROUGH=1 $(MAKE) test
 
 lint:
 	@.ci/setup --lint
 	$(CARGO) fmt --all --check
-	$(CARGO) clippy --locked --workspace --all-targets -- -D warnings
+	$(CARGO) clippy --locked --workspace --all-targets --features anywarp-fuzz/targets -- -D warnings
 	$(CARGO) build --locked -p anywarp-device
 	env rustfmt --check --edition 2024 $(RUST_KERNELS) crates/anywarp-build/tests/project/*.rs
 	for kernel in $(RUST_KERNELS); do \
@@ -53,14 +75,17 @@ corpora: release piglit
 piglit: release
 	$(CARGO) test --locked --release -p anywarp-cli --test piglit -- --include-ignored --nocapture --test-threads 1
 
-# All kernel tests on the AMD processors for which `make test` runs a third.
-amd:
-	@.ci/setup --test
-	$(CARGO) build --locked --workspace
-	$(CARGO) test --locked --workspace --test amd -- --ignored
-
 random-kernels: release
 	$(CARGO) run --locked --release -p anywarp-reference --bin random-kernels -- --count 2000
+
+# See docs/robustness.md.
+robustness: release
+	$(CARGO) test --locked --release -p anywarp --test robustness -- --ignored --nocapture --test-threads 1
+	python3 bench/growth.py --anywarp "$(ANYWARP)"
+
+fuzz: release
+	@.ci/setup --fuzz
+	PATH="$(CURDIR)/target/cargo-fuzz/bin:$$PATH" python3 fuzz/run.py --anywarp "$(ANYWARP)"
 
 # See bench/README.md.
 bench: release
@@ -73,6 +98,13 @@ bench: release
 	"$(PEER_PYTHON)" bench/scaling.py --anywarp "$(ANYWARP)"
 	"$(PEER_PYTHON)" bench/specialisation.py --anywarp "$(ANYWARP)"
 	"$(PEER_PYTHON)" bench/latency.py --anywarp "$(ANYWARP)"
+
+# See docs/checking.md.
+bench-checking: release
+	@.ci/setup --oclgrind
+	bench/peers.sh "$(ANYWARP_PEERS)"
+	"$(PEER_PYTHON)" bench/findings.py --anywarp "$(ANYWARP)"
+	"$(PEER_PYTHON)" bench/checking.py --anywarp "$(ANYWARP)"
 
 # See docs/nvidia.md.
 sass: release
