@@ -1,4 +1,10 @@
-"""Inputs, launch shape and NumPy reference for each kernel in `kernels/`."""
+"""Inputs, launch shape and NumPy reference for each kernel in `kernels/`.
+
+A case's `shrink` divides its work by about that much.
+"""
+
+from collections.abc import Callable
+from math import isqrt
 
 import numpy as np
 from numpy import float32 as f32
@@ -9,14 +15,14 @@ from numpy.random import Generator
 from case import MATH_FUNCTION, Arg, Case, Const, Local, Out, cover, uniform
 
 
-def saxpy(rng: Generator) -> Case:
-    n, a = 12_000_003, f32(1.5)
+def saxpy(rng: Generator, shrink: int = 1) -> Case:
+    n, a = 12_000_003 // shrink, f32(1.5)
     x, y = uniform(rng, -1, 1, 2, n)
     return cover((n,), (256,), [i32(n), a, x, Out(a * x + y, atol=1e-6, initial=y)])
 
 
-def black_scholes(rng: Generator) -> Case:
-    n, rate, sigma = 2_000_003, 0.03, 0.25
+def black_scholes(rng: Generator, shrink: int = 1) -> Case:
+    n, rate, sigma = 2_000_003 // shrink, 0.03, 0.25
     inputs = [uniform(rng, 10, 100, n), uniform(rng, 10, 100, n), uniform(rng, 0.25, 5, n)]
     spot, strike, years = (x.astype(f64) for x in inputs)
 
@@ -34,8 +40,8 @@ def black_scholes(rng: Generator) -> Case:
     return case.costing(n * (35 + 4 * MATH_FUNCTION))
 
 
-def nbody(rng: Generator) -> Case:
-    n, block, softening = 4096, 256, f32(0.01)
+def nbody(rng: Generator, shrink: int = 1) -> Case:
+    n, block, softening = 4096 // isqrt(shrink), 256, f32(0.01)
     bodies = uniform(rng, 0, 1, n, 4)
     position, mass = bodies[:, :3].astype(f64), bodies[:, 3].astype(f64)
     accel = np.zeros((n, 4), f32)
@@ -54,24 +60,24 @@ def matmul(rng: Generator, m: int, n: int, k: int) -> Case:
     return case.costing(m * n * k)
 
 
-def matmul_naive(rng: Generator) -> Case:
-    return matmul(rng, 500, 600, 400)
+def matmul_naive(rng: Generator, shrink: int = 1) -> Case:
+    return matmul(rng, 500 // isqrt(shrink), 600 // isqrt(shrink), 400)
 
 
-def matmul_tiled(rng: Generator) -> Case:
-    return matmul(rng, 512, 512, 512)
+def matmul_tiled(rng: Generator, shrink: int = 1) -> Case:
+    return matmul(rng, 512 // isqrt(shrink), 512 // isqrt(shrink), 512)
 
 
-def stencil(rng: Generator) -> Case:
-    width, height, alpha = 4000, 3000, f32(0.2)
+def stencil(rng: Generator, shrink: int = 1) -> Case:
+    width, height, alpha = 4000, 3000 // shrink, f32(0.2)
     u = uniform(rng, 0, 1, height, width)
     around = u[1:-1, :-2] + u[1:-1, 2:] + u[:-2, 1:-1] + u[2:, 1:-1]
     out = Out(np.pad(u[1:-1, 1:-1] + alpha * (around - 4 * u[1:-1, 1:-1]), 1), atol=1e-6)
     return cover((width, height), (32, 8), [Const(i32(width)), Const(i32(height)), alpha, u, out])
 
 
-def convolution(rng: Generator) -> Case:
-    width, height, radius = 1920, 1080, 3
+def convolution(rng: Generator, shrink: int = 1) -> Case:
+    width, height, radius = 1920, 1080 // shrink, 3
     image = uniform(rng, 0, 1, height, width)
     weights = uniform(rng, -1, 1, 2 * radius + 1, 2 * radius + 1)
     padded = np.pad(image.astype(f64), radius)
@@ -86,36 +92,36 @@ def in_blocks(values: np.ndarray, block: int) -> np.ndarray:
     return np.pad(values, (0, -values.size % block)).reshape(-1, block)
 
 
-def reduction(rng: Generator) -> Case:
-    n, block = 4_000_003, 256
+def reduction(rng: Generator, shrink: int = 1) -> Case:
+    n, block = 4_000_003 // shrink, 256
     values = uniform(rng, 0, 1, n)
     sums = Out(in_blocks(values, block).sum(1, f64).astype(f32), rtol=1e-6)
     return cover((n,), (block,), [i32(n), values, sums, Local(4 * block)])
 
 
-def scan(rng: Generator) -> Case:
-    n, block = 2_000_003, 256
+def scan(rng: Generator, shrink: int = 1) -> Case:
+    n, block = 2_000_003 // shrink, 256
     values = rng.integers(-1000, 1000, n, i32)
     sums = in_blocks(values, block).cumsum(1, i32)
     return cover((n,), (block,), [i32(n), values, Out(sums.ravel()[:n]), Out(sums[:, -1])])
 
 
-def histogram(rng: Generator) -> Case:
-    n = 8_000_003
+def histogram(rng: Generator, shrink: int = 1) -> Case:
+    n = 8_000_003 // shrink
     data = rng.normal(128, 40, n).clip(0, 255).astype(np.uint8)
     counts = np.bincount(data, minlength=256).astype(np.uint32)
-    return Case((240,), (256,), [i32(n), data, Out(counts)])
+    return Case((-(-240 // shrink),), (256,), [i32(n), data, Out(counts)])
 
 
-def transpose(rng: Generator) -> Case:
-    width, height = 4000, 3000
+def transpose(rng: Generator, shrink: int = 1) -> Case:
+    width, height = 4000, 3000 // shrink
     matrix = uniform(rng, 0, 1, height, width)
     sizes = [Const(i32(width)), Const(i32(height))]
     return cover((width, height), (16, 16), [*sizes, matrix, Out(matrix.T.copy())])
 
 
-def mandelbrot(_: Generator) -> Case:
-    width, height, limit = 1024, 768, 256
+def mandelbrot(_: Generator, shrink: int = 1) -> Case:
+    width, height, limit = 1024 // isqrt(shrink), 768 // isqrt(shrink), 256
     left, top, step = f32(-2.25), f32(-1.125), f32(3 / width)
     y, x = np.indices((height, width), f32).reshape(2, -1)
     cr, ci = left + x * step, top + y * step
@@ -131,8 +137,8 @@ def mandelbrot(_: Generator) -> Case:
     return case.costing(6 * int(counts.sum()))
 
 
-def spmv(rng: Generator) -> Case:
-    rows = 400_003
+def spmv(rng: Generator, shrink: int = 1) -> Case:
+    rows = 400_003 // shrink
     lengths = rng.integers(4, 29, rows)
     row_start = np.concatenate(([0], lengths.cumsum())).astype(i32)
     row = np.repeat(np.arange(rows), lengths)
@@ -142,8 +148,8 @@ def spmv(rng: Generator) -> Case:
     return cover((rows,), (128,), [i32(rows), row_start, columns, values, x, y])
 
 
-def softmax(rng: Generator) -> Case:
-    rows, cols = 4096, 1000
+def softmax(rng: Generator, shrink: int = 1) -> Case:
+    rows, cols = 4096 // shrink, 1000
     x = uniform(rng, -5, 5, rows, cols)
     e = np.exp(x.astype(f64))
     out = Out((e / e.sum(1, keepdims=True)).astype(f32), rtol=5e-6)
@@ -168,7 +174,7 @@ def ballot_compaction(rng: Generator) -> Case:
 # OpenCL C 1.2 has no warp operations, so these have only a CUDA spelling.
 CUDA_ONLY_CASES = [shuffle_reduction, ballot_compaction]
 
-CASES = [
+CASES: list[Callable[..., Case]] = [
     saxpy,
     black_scholes,
     nbody,

@@ -47,7 +47,7 @@ def fill(kit: Path, options: argparse.Namespace) -> None:
     shutil.copy(ROOT / "docs" / "selftest.md", kit / "README.md")
     for licence in ROOT.glob("LICENSE-*"):
         shutil.copy(licence, kit)
-    chosen = [f"--target={target}" for target in targets]
+    chosen = [*(f"--target={target}" for target in targets), "--", *options.tests]
     subprocess.run([anywarp, "selftest", "--write-bundles", kit / "selftest", *chosen], check=True)
     add_benchmark(kit / "bench", anywarp, targets, options.only or list(MAKERS))
 
@@ -76,6 +76,7 @@ def main() -> int:
     add("--program", action="append", default=[], type=Path, metavar="PATH", help="pack this too")
     add("--target", nargs="+", action="extend", metavar="T", help=f"default: {' '.join(TARGETS)}")
     add("--only", nargs="+", action="extend", choices=MAKERS, metavar="NAME", help="these cases")
+    add("--tests", nargs="+", default=[], metavar="PATTERN", help="only these self-tests")
     add("-o", dest="output", required=True, type=Path, metavar="OUT", help="the .tar.gz to write")
     options = parser.parse_args()
     try:

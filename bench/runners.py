@@ -45,7 +45,7 @@ class Anywarp(Runner):
         self.env = os.environ | {"ANYWARP_CACHE_DIR": str(cache)}
         self.env.pop("ANYWARP_CACHE_URL", None)
 
-    def _launch(self, job: Job, repeat: int, save: bool) -> Timing:
+    def command(self, job: Job, *options: str) -> list[str]:
         command = [self.program, "run", str(job.source), "--kernel", job.kernel]
         command += ["--grid", ",".join(map(str, job.case.grid))]
         command += ["--block", ",".join(map(str, job.case.block)), "--device", "cpu"]
@@ -53,10 +53,12 @@ class Anywarp(Runner):
             command += ["--shared", str(job.shared_bytes())]
         for index in job.constants() if self.specialize else []:
             command += ["--const", str(index)]
-        command += ["--repeat", str(repeat), "--json", "--", *job.arguments()]
+        return [*command, *options, "--", *job.arguments()]
+
+    def _launch(self, job: Job, repeat: int, save: bool) -> Timing:
         try:
             done = subprocess.run(
-                command,
+                self.command(job, "--repeat", str(repeat), "--json"),
                 env=self.env,
                 capture_output=True,
                 text=True,
