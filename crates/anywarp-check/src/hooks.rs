@@ -7,7 +7,7 @@ use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
 
 use anywarp_core::AddressSpace;
-use anywarp_core::stepped_abi::Hook;
+use anywarp_core::stepped_abi::{Doubt, Hook};
 
 use crate::checker::Checker;
 use crate::frames::Frames;
@@ -96,10 +96,13 @@ pub fn address_of_hook(symbol: &str) -> Option<usize> {
         Hook::Free => free as _,
         Hook::Divide => divide as _,
         Hook::Fence => fence as _,
+        Hook::Return => returning as _,
         Hook::Barrier => barrier as _,
         Hook::Arrive => arrive as _,
         Hook::Frame => frame as _,
         Hook::Warp => warp as _,
+        Hook::Give => give as _,
+        Hook::Take => take as _,
         Hook::Use => use_shuffled as _,
         Hook::Rejoin => rejoin as _,
         Hook::Yield => give_way as _,
@@ -127,12 +130,12 @@ extern "C" fn recall(run: &Run<'_>, _: u32, pointer: u64, address: u64) -> u64 {
     run.check(|checker| checker.objects.recall(pointer, address))
 }
 
-extern "C" fn private(run: &Run<'_>, _: u32, start: u64, bytes: u64) {
-    run.check(|checker| checker.objects.privates().push(start..start + bytes));
+extern "C" fn private(run: &Run<'_>, _: u32, start: u64, bytes: u64, parameter: i32) {
+    run.check(|it| it.objects.begin_private(start..start + bytes, parameter.try_into().ok()));
 }
 
 extern "C" fn leave(run: &Run<'_>, _: u32, count: u32) {
-    run.check(|checker| (0..count).for_each(|_| _ = checker.objects.privates().pop()));
+    run.check(|checker| checker.objects.end_privates(count as usize));
 }
 
 extern "C" fn allocate(run: &Run<'_>, _: u32, bytes: u64, align: u64) -> u64 {
@@ -151,6 +154,10 @@ extern "C" fn divide(run: &Run<'_>, site: u32, is_zero: u32) {
 
 extern "C" fn fence(run: &Run<'_>, site: u32) {
     run.check(|checker| checker.fence(site));
+}
+
+extern "C" fn returning(run: &Run<'_>, _: u32) {
+    run.check(Checker::note_return);
 }
 
 extern "C" fn barrier(run: &Run<'_>, site: u32, vote: u32) -> u32 {
@@ -173,9 +180,17 @@ extern "C" fn warp(run: &Run<'_>, site: u32, mask: u32, value: u32, n: u32, widt
     run.pause(Pause::Meeting { site })
 }
 
-extern "C" fn use_shuffled(run: &Run<'_>, _: u32, shuffle: u32, is_used: u32) {
-    if is_used != 0 {
-        run.check(|checker| checker.use_shuffled(shuffle));
+extern "C" fn give(run: &Run<'_>, _: u32, doubt: Doubt) {
+    run.check(|checker| checker.shuffles.give(run.thread.get(), doubt));
+}
+
+extern "C" fn take(run: &Run<'_>, _: u32) -> Doubt {
+    run.check(|checker| checker.shuffles.take(run.thread.get()))
+}
+
+extern "C" fn use_shuffled(run: &Run<'_>, _: u32, doubt: Doubt) {
+    if doubt != 0 {
+        run.check(|checker| checker.use_doubtful(doubt));
     }
 }
 

@@ -192,23 +192,28 @@ json::Value describePrototype(const FunctionDecl &function) {
   return json::Object{{"parameters", std::move(parameters)}, {"result", std::move(result)}};
 }
 
-// Procedures count too, since a kernel may leave all its work to one. Assembly may exit.
-bool hasNoReturn(const FunctionDecl &kernel) {
+// Procedures count too, since a kernel may leave all its work to one. Null if there is assembly,
+// which may exit.
+json::Value describeReturnLines(const FunctionDecl &kernel) {
+  const SourceManager &sources = kernel.getASTContext().getSourceManager();
+  json::Array lines;
   llvm::SmallPtrSet<const Stmt *, 16> bodies;
   llvm::SmallVector<const Stmt *> pending{kernel.getBody()};
   while (!pending.empty()) {
     const Stmt *statement = pending.pop_back_val();
     if (!statement || isa<LambdaExpr>(statement))
       continue;
-    if (isa<ReturnStmt, AsmStmt>(statement))
-      return false;
+    if (isa<AsmStmt>(statement))
+      return nullptr;
+    if (isa<ReturnStmt>(statement))
+      lines.push_back(sources.getPresumedLineNumber(sources.getFileLoc(statement->getBeginLoc())));
     const auto *call = dyn_cast<CallExpr>(statement);
     const FunctionDecl *callee = call ? call->getDirectCallee() : nullptr;
     if (callee && callee->getReturnType()->isVoidType() && bodies.insert(callee->getBody()).second)
       pending.push_back(callee->getBody());
     llvm::append_range(pending, statement->children());
   }
-  return kernel.hasBody();
+  return kernel.hasBody() ? json::Value(std::move(lines)) : nullptr;
 }
 
 } // namespace
@@ -257,7 +262,7 @@ json::Value describeKernel(const Decl &kernel, llvm::StringRef symbol) {
                       {"symbol", describeText(symbol)},
                       {"location", describePlace(function)},
                       {"parameters", describeParameters(function)},
-                      {"has_no_return", hasNoReturn(function)}};
+                      {"return_lines", describeReturnLines(function)}};
 }
 
 json::Value describeVariable(const VarDecl &variable, llvm::StringRef symbol) {

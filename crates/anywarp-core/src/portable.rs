@@ -5,9 +5,10 @@ pub const DATA_LAYOUT: &str = "e-i64:64-i128:128-v16:16-v32:32-n8:16:32:64";
 /// The string attribute that marks a kernel.
 pub const KERNEL_ATTRIBUTE: &str = "anywarp-kernel";
 
-/// The string attribute of a kernel with no `return` in its source or in that of the procedures that
-/// it calls. Only the checker reads it.
-pub const NO_RETURN_STATEMENT_ATTRIBUTE: &str = "anywarp-no-return-statement";
+/// The string attribute of a kernel in which, as in the procedures that it calls, each `return` of the
+/// source has the metadata [`RETURN_STATEMENT`]. Only the checker reads either.
+pub const MARKED_RETURNS_ATTRIBUTE: &str = "anywarp-marked-returns";
+pub const RETURN_STATEMENT: &str = "anywarp.return";
 
 /// How the line tables name anywarp's embedded headers. Messages point at their callers instead.
 pub const HEADER_DIRECTORY: &str = "/<anywarp>/";

@@ -64,7 +64,8 @@ pub enum Hook {
     Remember,
     /// `i64 (ptr pointer, ptr address)`: the origin of a pointer that was loaded from there.
     Recall,
-    /// `void (ptr start, i64 bytes)`: a private variable begins.
+    /// `void (ptr start, i64 bytes, i32 parameter)`: a private variable begins. It is the thread's copy
+    /// of that parameter, unless that is -1.
     Private,
     /// `void (i32 count)`: the latest private variables end.
     Leave,
@@ -76,6 +77,8 @@ pub enum Hook {
     Divide,
     /// `void ()`
     Fence,
+    /// `void ()`: a `return` statement of the kernel or of a procedure.
+    Return,
     /// `i32 (i32 vote)`: gives the sum of the votes.
     Barrier,
     /// `void (i32 vote)`: the same, but the entry returns, and is to be called again after the barrier.
@@ -85,7 +88,11 @@ pub enum Hook {
     Frame,
     /// `i32 (i32 mask, i32 value, i32 n, i32 width)`
     Warp,
-    /// `void (i32 shuffle, i32 is_used)`: here the result of the shuffle at that site may matter.
+    /// `void (i64 doubt)`: the [`Doubt`] of the value that the thread is about to shuffle.
+    Give,
+    /// `i64 ()`: the doubt of the value that its latest shuffle gave it.
+    Take,
+    /// `void (i64 doubt)`: here a value matters.
     Use,
     /// `i32 ()`: waits until no lane of the warp can come to an earlier site, or to this one. Gives
     /// the lanes that are here.
@@ -104,11 +111,11 @@ pub enum Hook {
 
 impl Hook {
     pub const PREFIX: &str = "anywarp.step.";
-    pub const ALL: [Self; 21] = {
+    pub const ALL: [Self; 24] = {
         use Hook::*;
         [
-            Access, Range, Remember, Recall, Private, Leave, Allocate, Free, Divide, Fence,
-            Barrier, Arrive, Frame, Warp, Use, Rejoin, Yield, Pass, Enter, Trap, Space,
+            Access, Range, Remember, Recall, Private, Leave, Allocate, Free, Divide, Fence, Return,
+            Barrier, Arrive, Frame, Warp, Give, Take, Use, Rejoin, Yield, Pass, Enter, Trap, Space,
         ]
     };
 
@@ -116,6 +123,10 @@ impl Hook {
         format!("{}{self:?}", Self::PREFIX)
     }
 }
+
+/// Goes along with a value that comes of a shuffle. It is 0 unless an inactive lane was read for it,
+/// and then means something only to the host. A value that comes of several has the greatest.
+pub type Doubt = u64;
 
 /// Where a pointer came from, before any arithmetic.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -157,13 +168,23 @@ pub struct Description {
     pub writes_anywhere: bool,
     /// Whether a run can be undone by restoring the memory that it wrote.
     pub is_repeatable: bool,
-    /// Whether a thread that has returned counts as being at every barrier. In OpenCL C it does not, nor in
-    /// a kernel that has no `return`, where it can only have gone round the barrier.
-    pub may_return_early: bool,
+    pub excused: Excused,
     /// Whether any hook that it calls may let another thread run, and then return.
     pub waits_in_hooks: bool,
     /// The most stack that a thread needs, unless it recurses or calls the application.
     pub stack_bytes: Option<u64>,
+}
+
+/// When a thread that has ended counts as being at every barrier.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub enum Excused {
+    /// As in OpenCL C.
+    Never,
+    /// If it has called [`Hook::Return`] since its last barrier. Otherwise it went round the barrier.
+    AfterReturn,
+    /// The source's `return` statements are not known.
+    #[default]
+    Always,
 }
 
 impl Description {
@@ -219,9 +240,11 @@ pub struct Site {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum SiteKind {
     Access(Access),
-    /// `beyond` holds the sites that come after it, and that a thread can reach without waiting at it.
     Barrier {
+        /// The sites that come after it, and that a thread can reach without waiting at it.
         beyond: Vec<Range<u32>>,
+        /// Sites that only locate the inlined calls around it, the innermost first.
+        calls: Range<u32>,
     },
     Warp(WarpOp),
     Fence(Scope),

@@ -100,9 +100,14 @@ pub fn is_block_local(pointer: Value<'_>) -> bool {
 
 /// The innermost line of the user's own source that `instruction` comes from.
 pub fn location(instruction: Value<'_>) -> Option<Location> {
-    let mut lines = instruction.source_lines().into_iter();
-    let line = lines.find(|line| line.line > 0 && !is_library_file(&line.file))?;
-    Some(Location { file: line.file, line: line.line, column: line.column })
+    locations(instruction).next()
+}
+
+/// Its [`location`], and then those of the inlined calls around it.
+pub fn locations(instruction: Value<'_>) -> impl Iterator<Item = Location> {
+    let lines = instruction.source_lines().into_iter();
+    let lines = lines.filter(|line| line.line > 0 && !is_library_file(&line.file));
+    lines.map(|line| Location { file: line.file, line: line.line, column: line.column })
 }
 
 /// Every call of `function`.

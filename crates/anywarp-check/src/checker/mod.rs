@@ -9,11 +9,11 @@ mod rehearsal;
 mod report;
 mod shadow;
 mod shortcuts;
+mod shuffles;
 mod waits;
 
 use anywarp_core::Location;
 use anywarp_core::stepped_abi::{Site, SiteKind};
-use rustc_hash::FxHashMap;
 
 pub use self::heap::Heap;
 pub(crate) use self::objects::Objects;
@@ -23,6 +23,7 @@ use self::rehearsal::{Journal, Rehearsal};
 use self::report::Report;
 use self::shadow::Shadows;
 use self::shortcuts::Shortcut;
+use self::shuffles::Shuffles;
 use self::waits::Progress;
 use crate::block::Ending;
 use crate::{FindingKind, Kernel, Launch, Outcome, Who, position};
@@ -39,8 +40,7 @@ pub(crate) struct Checker<'a> {
     report: Report,
     witnesses: Witnesses,
     progress: Progress,
-    /// By thread and site, the inactive lane that the latest shuffle read, and why it was inactive.
-    bad_shuffles: FxHashMap<(usize, u32), (usize, &'static str)>,
+    pub shuffles: Shuffles,
     /// Present in a rehearsal, which looks for no bugs.
     journal: Option<Journal>,
     /// Where bad accesses go.
@@ -57,6 +57,8 @@ struct Trace {
     access: Option<u32>,
     /// Its latest call or loop in the user's source.
     call: Option<u32>,
+    /// Whether it has passed a `return` statement since its last barrier.
+    has_returned: bool,
 }
 
 impl<'a> Checker<'a> {
@@ -74,7 +76,7 @@ impl<'a> Checker<'a> {
             report: Report::default(),
             witnesses: Witnesses::default(),
             progress: Progress::new(threads),
-            bad_shuffles: FxHashMap::default(),
+            shuffles: Shuffles::new(threads),
             journal: None,
             scratch: Vec::new(),
             block: 0,
@@ -110,6 +112,7 @@ impl<'a> Checker<'a> {
         self.block = block;
         self.traces.fill(Trace::default());
         self.progress.start_block();
+        self.shuffles.start_block();
         if self.order.start_block() {
             self.shadows.forget();
         }
@@ -129,6 +132,10 @@ impl<'a> Checker<'a> {
         if self.sites[site as usize].location.is_some() {
             self.traces[self.thread].call = Some(site);
         }
+    }
+
+    pub fn note_return(&mut self) {
+        self.traces[self.thread].has_returned = true;
     }
 
     pub fn fence(&mut self, site: u32) {

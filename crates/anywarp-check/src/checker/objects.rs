@@ -43,7 +43,8 @@ pub(crate) struct Objects<'a> {
     /// Ascending and disjoint, but for the last, which is the heap.
     pub(super) regions: Vec<Region>,
     pub(super) heap: &'a mut Heap,
-    privates: Vec<Vec<Range<u64>>>,
+    /// Each thread's watched variables.
+    privates: Vec<Vec<Object>>,
     pub(super) thread: usize,
     /// By address, each stored pointer that lies outside what it came from, with that origin.
     strays: FxHashMap<u64, (u64, u64)>,
@@ -134,9 +135,15 @@ impl<'a> Objects<'a> {
         Self { variables, fixed, regions, heap, privates, thread: 0, strays: FxHashMap::default() }
     }
 
-    /// The running thread's watched variables.
-    pub fn privates(&mut self) -> &mut Vec<Range<u64>> {
-        &mut self.privates[self.thread]
+    /// For the running thread.
+    pub fn begin_private(&mut self, addresses: Range<u64>, parameter: Option<u32>) {
+        let object = Object { variable: parameter, ..Object::new(addresses, Kind::Private, None) };
+        self.privates[self.thread].push(object);
+    }
+
+    pub fn end_privates(&mut self, count: usize) {
+        let privates = &mut self.privates[self.thread];
+        privates.truncate(privates.len().saturating_sub(count));
     }
 
     pub(super) fn heap_region(&self) -> usize {
@@ -164,8 +171,8 @@ impl<'a> Objects<'a> {
 
     /// The objects that have a byte at this address. An empty allocation has its first.
     pub(super) fn around(&self, address: u64) -> impl Iterator<Item = Object> {
-        let private = self.privates[self.thread].iter().rev().find(|it| it.contains(&address));
-        let private = private.map(|it| Object::new(it.clone(), Kind::Private, None));
+        let private =
+            self.privates[self.thread].iter().rev().find(|it| it.holds(address, 1)).copied();
         let allocation = self.heap.around(address).map(|(addresses, it)| {
             let kind = if it.freed_by.is_some() { Kind::Freed } else { Kind::Allocated };
             Object::new(addresses, kind, Some(self.heap_region() as u32))

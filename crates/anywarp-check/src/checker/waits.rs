@@ -1,10 +1,11 @@
 //! Checks barriers and warp operations, and notices a block that waits in vain.
 
 use anywarp_core::WarpOp;
-use anywarp_core::stepped_abi::{Access, Effect, SiteKind};
+use anywarp_core::stepped_abi::{Access, Effect, Excused, SiteKind};
 
 use super::Checker;
 use super::races::peek;
+use super::shuffles::Absence;
 use crate::block::Ending;
 use crate::warp::{Offer, source_lane};
 use crate::{FindingKind, LANES, lanes};
@@ -101,7 +102,7 @@ impl Checker<'_> {
         let Some((first, site)) = threads.clone().find_map(|it| Some((it, site_of(it)?))) else {
             return;
         };
-        let SiteKind::Barrier { beyond } = &self.sites[site as usize].kind else { return };
+        let SiteKind::Barrier { beyond, .. } = &self.sites[site as usize].kind else { return };
         // The other's site, if it has one, and what it did.
         let absence = |thread: usize| match (site_of(thread), self.traces[thread].access) {
             (Some(other), _) => {
@@ -110,22 +111,40 @@ impl Checker<'_> {
             (None, Some(last)) if beyond.iter().any(|sites| sites.contains(&last)) => {
                 Some((Some(last), "this thread went past it"))
             }
-            _ => (!self.kernel.description.may_return_early)
-                .then_some((None, "this thread returned without it")),
+            _ => match self.kernel.description.excused {
+                Excused::Always => None,
+                Excused::AfterReturn if self.traces[thread].has_returned => None,
+                _ => Some((None, "this thread returned without it")),
+            },
         };
         if let Some((thread, (at, what))) = threads.clone().find_map(|it| Some((it, absence(it)?)))
         {
-            self.find_between(FindingKind::Barrier, self.party(site, first), None, |it| {
+            let (here, there) = self.parting(site, at.unwrap_or(site));
+            self.find_between(FindingKind::Barrier, self.party(here, first), None, |it| {
                 let count = threads.clone().filter(|&it| site_of(it) == Some(site)).count();
                 let message = format!(
                     "only {count} of the block's {} threads reach this barrier",
                     threads.end
                 );
-                (message, Some((it.who(at.unwrap_or(site), it.block, thread), what.into())))
+                (message, Some((it.who(there, it.block, thread), what.into())))
             });
         }
-        self.traces.iter_mut().for_each(|trace| trace.access = None);
+        for (thread, trace) in self.traces.iter_mut().enumerate() {
+            trace.access = None;
+            trace.has_returned = trace.has_returned && site_of(thread).is_none();
+        }
         self.order.open_barrier();
+    }
+
+    /// Two barriers that are one in the source are told apart by the calls that led to them.
+    fn parting(&self, one: u32, other: u32) -> (u32, u32) {
+        let site = |index: u32| &self.sites[index as usize];
+        let chain = |start: u32| match &site(start).kind {
+            SiteKind::Barrier { calls, .. } => [start].into_iter().chain(calls.clone()),
+            _ => [start].into_iter().chain(0..0),
+        };
+        let mut pairs = chain(one).zip(chain(other));
+        pairs.find(|it| site(it.0).location != site(it.1).location).unwrap_or((one, other))
     }
 
     pub fn meet(
@@ -143,33 +162,20 @@ impl Checker<'_> {
                 self.find_between(FindingKind::Warp, self.party(site, thread), None, |_| {
                     (format!("lane {lane} calls a warp operation whose mask {mask:#010x} leaves it out"), None)
                 });
-            } else if let WarpOp::Shuffle(mode) = operation {
+            }
+            if let WarpOp::Shuffle(mode) = operation {
                 let source = source_lane(mode, lane, offer);
-                let why = match (is_in(mask, source), is_in(alive, source)) {
-                    _ if is_in(group & mask, source) => None,
-                    _ if warp * LANES + source >= self.traces.len() => Some("does not exist"),
-                    (false, _) => Some("is not in the mask"),
-                    (true, true) => Some("waits elsewhere"),
-                    (true, false) => Some("has returned"),
+                let absence = match (is_in(mask, source), is_in(alive, source)) {
+                    _ if is_in(group & mask, source) || !is_in(mask, lane) => None,
+                    _ if warp * LANES + source >= self.traces.len() => Some(Absence::Missing),
+                    (false, _) => Some(Absence::Unmasked),
+                    (true, true) => Some(Absence::Elsewhere),
+                    (true, false) => Some(Absence::Returned),
                 };
-                if let Some(why) = why {
-                    self.bad_shuffles.insert((thread, site), (source, why));
-                } else if !self.bad_shuffles.is_empty() {
-                    self.bad_shuffles.remove(&(thread, site));
-                }
+                self.shuffles.read(thread, site, source, absence);
             }
         }
         self.order.meet(warp, group, alive);
-    }
-
-    pub fn use_shuffled(&mut self, site: u32) {
-        if !self.bad_shuffles.is_empty()
-            && let Some((source, why)) = self.bad_shuffles.remove(&(self.thread, site))
-        {
-            self.find(FindingKind::Warp, site, |_| {
-                format!("shuffle from the inactive lane {source}, which {why}")
-            });
-        }
     }
 
     /// The first thread waits for the second, which waits for something else.

@@ -17,8 +17,8 @@ pub(crate) struct KernelSource {
     pub symbol: String,
     pub location: Option<Location>,
     pub parameters: Vec<ParameterSource>,
-    /// Whether its body is known to have no `return`.
-    pub has_no_return: bool,
+    /// The lines of the `return` statements in it and in the procedures that it calls, if known.
+    pub return_lines: Option<Vec<u32>>,
 }
 
 #[derive(Debug, Deserialize)]

@@ -75,7 +75,7 @@ pub(super) fn describe<'c>(
             CompileError::unsupported(location.clone(), message)
         })?);
     }
-    Ok(KernelSource { name, symbol: kernel.name(), location, parameters, has_no_return: false })
+    Ok(KernelSource { name, symbol: kernel.name(), location, parameters, return_lines: None })
 }
 
 fn parameter(

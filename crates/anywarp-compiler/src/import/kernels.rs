@@ -1,6 +1,6 @@
 //! Kernels: their signatures, and the one form that their parameters have in portable IR.
 
-use anywarp_core::portable::{KERNEL_ATTRIBUTE, NO_RETURN_STATEMENT_ATTRIBUTE};
+use anywarp_core::portable::{KERNEL_ATTRIBUTE, MARKED_RETURNS_ATTRIBUTE};
 use anywarp_core::{CompileError, Parameter, Scalar, Signature, Type, cpu_abi, limits};
 use anywarp_llvm::{AttributePlace, Builder, Module, Value};
 use rustc_hash::FxHashMap;
@@ -33,10 +33,10 @@ pub(super) fn unify(
             Some(source) => source,
             None => ir_signature::describe(module, function)?,
         };
-        let no_return = source.has_no_return.then_some(NO_RETURN_STATEMENT_ATTRIBUTE);
+        let marked_returns = source.return_lines.is_some().then_some(MARKED_RETURNS_ATTRIBUTE);
         let signature = signature(module, function, source)?;
         let kernel = with_portable_parameters(module, function, &signature);
-        for name in [KERNEL_ATTRIBUTE].into_iter().chain(no_return) {
+        for name in [KERNEL_ATTRIBUTE].into_iter().chain(marked_returns) {
             kernel.add_attribute(
                 AttributePlace::Function,
                 module.context().string_attribute(name, ""),

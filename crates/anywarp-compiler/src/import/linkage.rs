@@ -2,7 +2,7 @@
 
 use anywarp_core::CompileError;
 use anywarp_core::portable::{
-    KERNEL_ATTRIBUTE, NO_RETURN_STATEMENT_ATTRIBUTE, PER_THREAD_ATTRIBUTE, UNSUPPORTED_ATTRIBUTE,
+    KERNEL_ATTRIBUTE, MARKED_RETURNS_ATTRIBUTE, PER_THREAD_ATTRIBUTE, UNSUPPORTED_ATTRIBUTE,
 };
 use anywarp_llvm::{AttributePlace, Linkage, Module, Opcode, Value};
 
@@ -133,13 +133,8 @@ fn unify_call(value: Value<'_>) {
     let place = AttributePlace::Function;
     let keys = value.attributes(place).into_iter().filter_map(|attribute| attribute.as_string());
     let is_portable = |key: &str| {
-        [
-            KERNEL_ATTRIBUTE,
-            NO_RETURN_STATEMENT_ATTRIBUTE,
-            UNSUPPORTED_ATTRIBUTE,
-            PER_THREAD_ATTRIBUTE,
-        ]
-        .contains(&key)
+        [KERNEL_ATTRIBUTE, MARKED_RETURNS_ATTRIBUTE, UNSUPPORTED_ATTRIBUTE, PER_THREAD_ATTRIBUTE]
+            .contains(&key)
             || key.starts_with(nvvm::KEPT)
     };
     for (key, _) in keys.filter(|(key, _)| !is_portable(key)) {

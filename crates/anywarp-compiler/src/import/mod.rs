@@ -25,6 +25,7 @@ pub(crate) mod nvvm;
 mod printf;
 mod ptx;
 pub(crate) mod refusal;
+mod returns;
 mod runtime_calls;
 mod scopes;
 mod state;
@@ -56,6 +57,7 @@ pub(crate) fn import(parsed: Parsed<'_>, language: Language) -> Result<Object<'_
     } else {
         dialect::relabel(&module);
         alignment::note_casts(&module);
+        returns::mark(&module, &kernels);
         arithmetic::plain_float_casts(&module);
         arithmetic::refuse_folded_integers(&module);
         scopes::narrow_in_headers(&module);

@@ -88,6 +88,7 @@ pub fn copy_by_value_parameters<'c>(module: &Module<'c>, kernel: Value<'c>) {
         let bytes = module.layout().size_of(ty);
         let copy = builder.alloca(ty);
         copy.set_alignment(align as u32);
+        copy.mark(BY_VALUE);
         parameter.replace_all_uses_with(copy);
         let (length, volatile) = (context.const_i64(bytes), context.const_bool(false));
         let memcpy = module.intrinsic("llvm.memcpy", &[copy.ty(), parameter.ty(), length.ty()]);
@@ -102,7 +103,7 @@ pub fn copy_by_value_parameters<'c>(module: &Module<'c>, kernel: Value<'c>) {
     }
 }
 
-/// Marks a kernel parameter that points into the argument buffer.
+/// Marks a kernel parameter that points into the argument buffer, and the thread's copy of it.
 pub const BY_VALUE: &str = "anywarp-by-value";
 
 /// Counts in a shared word that is never reset, by reading it before and after.

@@ -1,4 +1,4 @@
-//! Gives each access to memory, fence and division of a checked kernel its hook.
+//! Gives each access to memory, fence, division and `return` of a checked kernel its hook.
 
 use anywarp_core::stepped_abi::{Access, Effect, Hook, Scope, SiteKind, Strength};
 use anywarp_llvm::{AtomicOp, AttributePlace, Opcode, Ordering, Type, Value};
@@ -58,6 +58,7 @@ impl<'a, 'c> Accesses<'a, 'c> {
         };
         match Mark::called_by(instruction) {
             Some(Mark::Divide) => _ = hook(Hook::Divide),
+            Some(Mark::Return) => _ = hook(Hook::Return),
             Some(Mark::Allocate) => self.replaced.push((instruction, hook(Hook::Allocate))),
             Some(Mark::Free) => self.replaced.push((instruction, hook(Hook::Free))),
             _ if instruction.is(Opcode::LLVMFence) => self.release(instruction),

@@ -2,6 +2,7 @@
 
 use std::cell::RefCell;
 use std::mem::offset_of;
+use std::ops::Range;
 
 use anywarp_core::stepped_abi::{Hook, Place, Site, SiteKind};
 use anywarp_llvm::{AttributePlace, Builder, Module, Type, Value};
@@ -51,6 +52,14 @@ impl<'m, 'c> Hooks<'m, 'c> {
         self.sites.borrow().len() as u32
     }
 
+    /// Numbers the inlined calls around an instruction.
+    pub fn add_calls(&self, instruction: Value<'c>) -> Range<u32> {
+        let (first, calls) = (self.next_site(), ir::locations(instruction).skip(1));
+        let sites = calls.map(|at| Site { location: Some(at), kind: SiteKind::Other });
+        self.sites.borrow_mut().extend(sites);
+        first..self.next_site()
+    }
+
     pub fn set_kind(&self, site: u32, kind: SiteKind) {
         self.sites.borrow_mut()[site as usize].kind = kind;
     }
@@ -75,7 +84,7 @@ impl<'c> Before<'_, 'c> {
         let pointer = context.pointer(0);
         let result = match hook {
             Hook::Access | Hook::Allocate => pointer,
-            Hook::Range | Hook::Recall => context.int(64),
+            Hook::Range | Hook::Recall | Hook::Take => context.int(64),
             Hook::Barrier | Hook::Warp | Hook::Rejoin | Hook::Space => context.int(32),
             _ => context.void(),
         };

@@ -1,7 +1,7 @@
 //! Calls that hold on to what a checked kernel's first passes would lose: which variable an offset
-//! into the state is, that a divisor was zero, and which calls use the heap.
+//! into the state is, that a divisor was zero, which calls use the heap, and where the source returns.
 
-use anywarp_core::portable::CAST_ALIGNMENT;
+use anywarp_core::portable::{CAST_ALIGNMENT, RETURN_STATEMENT};
 use anywarp_core::{Global, Signature, Type};
 use anywarp_llvm::{AttributePlace, Builder, Module, Opcode, Value};
 use rustc_hash::FxHashMap;
@@ -22,10 +22,12 @@ pub enum Mark {
     Allocate,
     /// As `anywarp.heap.free`.
     Free,
+    /// `void ()`
+    Return,
 }
 
 impl Mark {
-    const ALL: [Self; 4] = [Self::Variable, Self::Divide, Self::Allocate, Self::Free];
+    const ALL: [Self; 5] = [Self::Variable, Self::Divide, Self::Allocate, Self::Free, Self::Return];
 
     fn name(self) -> String {
         format!("{PREFIX}{self:?}")
@@ -56,6 +58,11 @@ pub fn mark(module: &Module<'_>, kernel: &Signature, globals: &[Global]) {
         match (instruction.opcode(), Builtin::called_by(instruction)) {
             (Some(LLVMUDiv | LLVMSDiv | LLVMURem | LLVMSRem), _) => {
                 mark_divisor(module, instruction)
+            }
+            (Some(LLVMBr | LLVMRet), _) if instruction.has_metadata(RETURN_STATEMENT) => {
+                let ty = module.context().void().function(&[]);
+                let function = module.declare(&Mark::Return.name(), ty);
+                Builder::before(module.context(), instruction).call(function, &[]);
             }
             (_, Some(Builtin::State)) => {
                 let (address, offset) = with_offset(module, instruction);
@@ -148,7 +155,9 @@ pub fn erase(module: &Module<'_>) {
             Some(Mark::Variable) => {
                 ir::calls_of(function).into_iter().for_each(|it| it.replace_with(it.operand(0)));
             }
-            Some(Mark::Divide) => ir::calls_of(function).into_iter().for_each(Value::erase),
+            Some(Mark::Divide | Mark::Return) => {
+                ir::calls_of(function).into_iter().for_each(Value::erase)
+            }
             _ => {}
         }
     }

@@ -16,8 +16,8 @@ mod shuffles;
 mod variables;
 mod waits;
 
-use anywarp_core::portable::{HOST_SYMBOL_ATTRIBUTE, NO_RETURN_STATEMENT_ATTRIBUTE};
-use anywarp_core::stepped_abi::{Description, Hook, MOST_SITES, SiteKind};
+use anywarp_core::portable::{HOST_SYMBOL_ATTRIBUTE, MARKED_RETURNS_ATTRIBUTE};
+use anywarp_core::stepped_abi::{Description, Excused, Hook, MOST_SITES, SiteKind};
 use anywarp_core::{CompileError, FaultKind, Global, Signature};
 use anywarp_llvm::{AttributePlace, Builder, Module, Opcode, Value};
 
@@ -116,8 +116,13 @@ pub fn compile(module: &Module<'_>, job: &Job<'_>) -> Result<Vectorised, Compile
         is_repeatable: !calls_host
             && !hooks.has_called(Hook::Allocate)
             && !hooks.has_called(Hook::Free),
-        may_return_early: !has_attribute(kernel, NO_RETURN_STATEMENT_ATTRIBUTE)
-            && module.metadata_lists().iter().all(|it| it.0 != "opencl.ocl.version"),
+        excused: match has_attribute(kernel, MARKED_RETURNS_ATTRIBUTE) {
+            _ if module.metadata_lists().iter().any(|it| it.0 == "opencl.ocl.version") => {
+                Excused::Never
+            }
+            true => Excused::AfterReturn,
+            false => Excused::Always,
+        },
         waits_in_hooks: waits.any(|hook| hooks.has_called(hook)),
         stack_bytes: is_bounded.then(|| functions().map(frame).sum()),
         sites: hooks.take_sites(),

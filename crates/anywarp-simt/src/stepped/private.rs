@@ -5,6 +5,7 @@ use anywarp_core::stepped_abi::{Hook, SiteKind};
 use anywarp_llvm::{AttributePlace, Builder, Module, Opcode, Type, TypeKind, Value};
 
 use super::hooks::Hooks;
+use crate::scalar::simplify::BY_VALUE;
 use crate::scalar::validate::alloca_bytes;
 use crate::{intrinsic, ir};
 
@@ -54,7 +55,8 @@ pub fn announce<'c>(hooks: &Hooks<'_, 'c>, function: Value<'c>, variables: &[Val
         let (bytes, before) = (alloca_bytes(module, variable), hooks.before(variable));
         let padded = before.builder.alloca(context.int(8).array(bytes + GAP_BYTES));
         padded.set_alignment(variable.alignment());
-        before.call(Hook::Private, SiteKind::Other, &[padded, context.const_i64(bytes)]);
+        let parameter = context.const_i32(copied_parameter(function, variable).unwrap_or(u32::MAX));
+        before.call(Hook::Private, SiteKind::Other, &[padded, context.const_i64(bytes), parameter]);
         variable.replace_with(padded);
     }
     // The caller has made a copy for it.
@@ -63,13 +65,20 @@ pub fn announce<'c>(hooks: &Hooks<'_, 'c>, function: Value<'c>, variables: &[Val
     });
     let announce_copy = |(parameter, ty): (Value<'c>, Type<'c>)| {
         let bytes = context.const_i64(module.layout().size_of(ty));
-        hooks.at_start_of(function).call(Hook::Private, SiteKind::Other, &[parameter, bytes])
+        let arguments = [parameter, bytes, context.const_i32(u32::MAX)];
+        hooks.at_start_of(function).call(Hook::Private, SiteKind::Other, &arguments)
     };
     let count = variables.len() + copies.map(announce_copy).count();
     let ends = function.blocks().into_iter().filter_map(|block| block.terminator());
     for end in ends.filter(|end| end.is(Opcode::LLVMRet) && count > 0) {
         hooks.before(end).call(Hook::Leave, SiteKind::Other, &[context.const_i32(count as u32)]);
     }
+}
+
+fn copied_parameter<'c>(kernel: Value<'c>, variable: Value<'c>) -> Option<u32> {
+    variable.has_metadata(BY_VALUE).then_some(())?;
+    let fills = |it: Value<'c>| it.users().into_iter().any(|user| user.operand(0) == variable);
+    (0..).zip(kernel.parameters()).find(|&(_, it)| fills(it)).map(|(index, _)| index)
 }
 
 pub fn variables_of(function: Value<'_>) -> Vec<Value<'_>> {

@@ -18,10 +18,10 @@ pub struct Waits<'a, 'c> {
     /// The number of each block's first site.
     starts: Vec<Option<u32>>,
     end: u32,
-    barriers: Vec<(BlockId, u32)>,
+    barriers: Vec<(BlockId, Value<'c>, u32)>,
     replaced: Vec<(Value<'c>, Value<'c>)>,
-    /// With their sites; `None` unless the kernel is checked.
-    shuffles: Option<Vec<(Value<'c>, u32)>>,
+    /// `None` unless the kernel is checked.
+    shuffles: Option<Vec<Value<'c>>>,
 }
 
 impl<'a, 'c> Waits<'a, 'c> {
@@ -46,17 +46,16 @@ impl<'a, 'c> Waits<'a, 'c> {
         let call = |hook, arguments: &[Value<'c>]| before.call(hook, SiteKind::Other, arguments);
         let result = match Builtin::called_by(instruction) {
             Some(Builtin::Barrier | Builtin::BarrierCount) => {
-                self.barriers.push((block, self.hooks.next_site()));
+                self.barriers.push((block, instruction, self.hooks.next_site()));
                 let vote = instruction.arguments().pop().map(|it| builder.resize(it, word));
                 Some(call(Hook::Barrier, &[vote.unwrap_or(word.zero())]))
             }
             Some(Builtin::Warp(operation)) => {
                 let given = instruction.arguments().into_iter().map(|it| builder.resize(it, word));
                 let arguments = Vec::from_iter(given.chain([word.zero(); 3]).take(4));
-                let site = self.hooks.next_site();
                 let result = before.call(Hook::Warp, SiteKind::Warp(operation), &arguments);
                 if let (WarpOp::Shuffle(_), Some(shuffles)) = (operation, &mut self.shuffles) {
-                    shuffles.push((result, site));
+                    shuffles.push(result);
                 }
                 Some(result)
             }
@@ -96,14 +95,15 @@ impl<'a, 'c> Waits<'a, 'c> {
     }
 
     pub fn finish(self) {
-        for &(barrier, site) in &self.barriers {
-            self.hooks.set_kind(site, SiteKind::Barrier { beyond: self.sites_beyond(barrier) });
+        for &(block, barrier, site) in &self.barriers {
+            let (beyond, calls) = (self.sites_beyond(block), self.hooks.add_calls(barrier));
+            self.hooks.set_kind(site, SiteKind::Barrier { beyond, calls });
         }
         for (old, new) in self.replaced {
             if old.ty().is_void() { old.erase() } else { old.replace_with(new) }
         }
-        for (shuffle, site) in self.shuffles.into_iter().flatten() {
-            super::shuffles::watch_uses(self.hooks, shuffle, site);
+        if let Some(shuffles) = self.shuffles.filter(|it| !it.is_empty()) {
+            super::shuffles::follow(self.hooks, self.order, shuffles);
         }
     }
 

@@ -52,7 +52,7 @@ pub(super) fn build(module: &Module<'_>) -> Result<Vec<KernelSource>, CompileErr
             symbol: name.into(),
             location,
             parameters,
-            has_no_return: false,
+            return_lines: None,
         });
     }
     Ok(kernels)
