@@ -1,7 +1,7 @@
 //! Accesses that the front end makes wider than the source's: to a vector's component, to a bit-field,
 //! and to a struct with its padding. The checker must not blame a kernel for the excess.
 
-use anywarp_llvm::{Builder, Module, Opcode, Value};
+use anywarp_llvm::{AttributePlace, Builder, Module, Opcode, Value};
 
 use super::origins;
 use crate::analysis::cfg::reverse_post_order;
@@ -79,58 +79,44 @@ fn is_merged(load: Value<'_>) -> bool {
     merged.and_then(|it| store_back(load, it)).is_some()
 }
 
-/// Makes `v.x`, `v.xy` and assignments to them touch only those components.
+/// Makes `v.x`, `v.xy` and `v[i]` read only those components. The importer has narrowed assignments.
 fn narrow_vector<'c>(module: &Module<'c>, load: Value<'c>) -> Option<()> {
     let (context, user, length) = (module.context(), only_user(load)?, ir::length(load));
-    let (pointer, element) = (load.operand(0), load.ty().scalar());
+    let element = load.ty().scalar();
     let bytes = module.layout().size_of(element);
-    let is_first_operand = user.operand(0) == load;
-    // A later store could come between the two otherwise.
-    let is_near = std::iter::successors(load.next_instruction(), |it| it.next_instruction())
-        .take(2)
-        .take_while(|&it| ir::accessed(it).is_none() && !it.is(Opcode::LLVMCall))
-        .any(|it| it == user);
-    (is_first_operand && is_near && module.layout().bits_of(element) == 8 * bytes).then_some(())?;
-    let index_at = |operand| user.operand(operand).as_u64().filter(|&it| it < length.into());
-    // Each lane of the result, and the lane of the loaded vector that it is.
-    let sources: Vec<Option<u32>> = match user.opcode()? {
-        Opcode::LLVMExtractElement => vec![Some(index_at(1)? as u32)],
-        Opcode::LLVMInsertElement => {
-            let replaced = index_at(2)? as u32;
-            (0..length).map(|lane| (lane != replaced).then_some(lane)).collect()
+    (user.operand(0) == load && module.layout().bits_of(element) == 8 * bytes).then_some(())?;
+    // The read moves past what computes the index, so that must write nothing.
+    let mut later = std::iter::successors(load.next_instruction(), |it| it.next_instruction());
+    let changes = |it: Value<'c>| ir::accessed(it).is_some() && !it.is(Opcode::LLVMLoad);
+    let is_opaque = |it: Value<'c>| it.is(Opcode::LLVMCall) && !has_no_effect(it);
+    later.find(|&it| it == user || changes(it) || is_opaque(it)).filter(|&it| it == user)?;
+
+    let builder = Builder::before(context, user);
+    let read = |index: Value<'c>| {
+        let index = builder.resize(index, context.int(64));
+        let offset = index.as_u64().unwrap_or(1).wrapping_mul(bytes);
+        let align = 1 << (offset | u64::from(load.alignment())).trailing_zeros();
+        builder.load_aligned(element, builder.gep(element, load.operand(0), &[index]), align)
+    };
+    match user.opcode()? {
+        Opcode::LLVMExtractElement => {
+            user.replace_with(read(user.operand(1)));
+            load.erase();
         }
         Opcode::LLVMShuffleVector => {
-            user.shuffle_mask().into_iter().map(|it| it.filter(|&it| it < length)).collect()
+            let mask = user.shuffle_mask();
+            let lanes = (0..length).filter(|&lane| mask.contains(&Some(lane)));
+            let indices = lanes.map(|lane| context.const_i32(lane));
+            let fill = |all, index| builder.insert_element(all, read(index), index);
+            load.replace_with(indices.fold(load.ty().zero(), fill));
         }
-        _ => return None,
-    };
-    let component = |builder: &Builder<'c>, lane: u32, access: &dyn Fn(Value<'c>) -> Value<'c>| {
-        let offset = u64::from(lane) * bytes;
-        let access = access(builder.add_constant_bytes(pointer, offset as i64));
-        access.set_alignment(1 << (offset | u64::from(load.alignment())).trailing_zeros());
-        access
-    };
-    let mut kept = Vec::from_iter(sources.iter().flatten().copied());
-    let store = store_back(load, user).filter(|_| user.ty() == load.ty());
-    if let Some(store) = store {
-        let (builder, stays) =
-            (Builder::before(context, store), |&at: &u32| sources[at as usize] == Some(at));
-        for lane in (0..length).filter(|lane| !stays(lane)) {
-            let value = builder.extract_element(user, context.const_i32(lane));
-            component(&builder, lane, &|address| builder.store(value, address));
-        }
-        kept =
-            (0..length).filter(|lane| !stays(lane)).filter_map(|it| sources[it as usize]).collect();
-        store.erase();
-    } else if user.is(Opcode::LLVMInsertElement) {
-        return None;
+        _ => {}
     }
-    let builder = Builder::before(context, load);
-    let narrowed =
-        (0..length).filter(|lane| kept.contains(lane)).fold(load.ty().zero(), |all, lane| {
-            let value = component(&builder, lane, &|address| builder.load(element, address));
-            builder.insert_element(all, value, context.const_i32(lane))
-        });
-    load.replace_with(narrowed);
     Some(())
+}
+
+fn has_no_effect(call: Value<'_>) -> bool {
+    let effects =
+        |it: Value<'_>| it.attribute(AttributePlace::Function, "memory").map(|it| it.number());
+    effects(call).or_else(|| effects(call.callee()?)) == Some(0)
 }
