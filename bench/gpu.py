@@ -78,7 +78,7 @@ def main() -> int:
         print(f"error: {error}", file=sys.stderr)
         return 1
 
-    print("\n" + row("ms per launch", [*runners, "ratio"]), flush=True)
+    print("\n" + row("ms per launch", [*runners, *(["ratio"] if "NVRTC" in runners else [])]), flush=True)
     ratios: dict[str, float] = {}
     failed = 0
     for name in options.only or MAKERS:
@@ -90,9 +90,10 @@ def main() -> int:
             cells.append(f"{ratios[name]:.2f}")
         print(row(name, cells), flush=True)
 
-    geomean = geometric_mean(ratios.values()) if ratios else 0.0
-    worst = min(ratios, key=ratios.__getitem__, default="-")
-    print(f"geomean {geomean:.3f} worst {worst} {ratios.get(worst, 0.0):.3f} failed {failed}")
+    if ratios:
+        geomean, worst = geometric_mean(ratios.values()), min(ratios, key=ratios.__getitem__)
+        print(f"geomean {geomean:.3f} worst {worst} {ratios[worst]:.3f}", end=" ")
+    print(f"failed {failed}")
     return 1 if failed else 0
 
 
