@@ -33,6 +33,14 @@ impl Checker<'_> {
     pub fn access(&mut self, site: u32, origin: u64, address: u64, value: u64) -> u64 {
         match self.take_shortcut(site, origin, address) {
             Some(()) => address,
+            None => self.access_afar(site, origin, address, value),
+        }
+    }
+
+    #[inline(never)]
+    fn access_afar(&mut self, site: u32, origin: u64, address: u64, value: u64) -> u64 {
+        match self.take_detour(site, origin, address) {
+            Some(()) => address,
             None => self.examine(site, origin, address, value),
         }
     }

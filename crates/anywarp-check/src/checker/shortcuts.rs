@@ -1,11 +1,11 @@
-//! Passes the usual access quickly: a plain one or a count, near its site's last, with nothing to report. Any
-//! other goes the whole way, which would leave the same records.
+//! Passes the usual access quickly: a plain one or a count, to the same variable as its site's last, with
+//! nothing to report. Any other goes the whole way, which would leave the same records.
 
 use anywarp_core::stepped_abi::{Access, Effect, Origin, Strength};
 
 use super::Checker;
 use super::objects::{Kind, Object};
-use super::shadow::{Layers, NO_LAYER, PAGE_BYTES, Record};
+use super::shadow::{Layers, NO_LAYER, PAGE_BYTES, Record, Shadows};
 
 /// What a site's last access established. The default lets nothing pass.
 #[derive(Clone, Copy, Default)]
@@ -21,6 +21,31 @@ pub(super) struct Shortcut {
     shift: u32,
     layers: Layers,
     generation: u64,
+    /// Such a duty covers one page of this at a time.
+    whole: Option<Whole>,
+}
+
+/// The addresses in a variable at which a site's access may start.
+#[derive(Clone, Copy)]
+struct Whole {
+    start: u64,
+    end: u64,
+    region: u32,
+}
+
+impl Shortcut {
+    /// `None` unless the address is the variable's, and its page has cells of the access's size.
+    #[inline(always)]
+    fn turn_to(&mut self, address: u64, shadows: &Shadows) -> Option<()> {
+        let whole = self.whole.filter(|it| (it.start..it.end).contains(&address))?;
+        let page = shadows.page(whole.region as usize, address)?;
+        (page.shift == self.shift).then_some(())?;
+        let first = address / PAGE_BYTES * PAGE_BYTES;
+        self.start = whole.start.max(first);
+        self.starts = whole.end.min(first + PAGE_BYTES) - self.start;
+        (self.layers, self.generation) = (page.layers, shadows.generation);
+        Some(())
+    }
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -68,14 +93,12 @@ impl Checker<'_> {
                 && access.effect == Effect::Update
                 && !access.observes
                 && !access.polls;
-            let page = self.shadows.page(region as usize, address)?;
-            ((is_plain || counts) && access.bytes == 1 << page.shift).then_some(())?;
-            let (first, end) = (address / PAGE_BYTES * PAGE_BYTES, known.start + known.starts);
-            known.start = known.start.max(first);
-            known.starts = end.min(first + PAGE_BYTES) - known.start;
+            ((is_plain || counts) && access.bytes.is_power_of_two()).then_some(())?;
             known.misaligned |= access.bytes - 1;
-            (known.shift, known.layers) = (page.shift, page.layers);
-            known.generation = self.shadows.generation;
+            known.shift = access.bytes.ilog2();
+            known.whole =
+                Some(Whole { start: known.start, end: known.start + known.starts, region });
+            known.turn_to(address, &self.shadows)?;
             let is_shared = object.kind == Kind::Shared;
             known.duty = match access.effect {
                 Effect::Read => Duty::Read { is_shared },
@@ -104,6 +127,13 @@ impl Checker<'_> {
             Duty::Write { is_shared } => self.record(site, address, true, is_shared),
             Duty::Count => self.count(site, address),
         }
+    }
+
+    /// The same, for an access that may be in another page of the variable than the site's last.
+    #[inline(always)]
+    pub(super) fn take_detour(&mut self, site: u32, origin: u64, address: u64) -> Option<()> {
+        self.shortcuts.get_mut(site as usize)?.turn_to(address, &self.shadows)?;
+        self.take_shortcut(site, origin, address)
     }
 
     /// Updates from one site do not race with each other.
