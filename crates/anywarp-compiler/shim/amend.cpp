@@ -1,4 +1,5 @@
 #include "amend.h"
+#include "swizzles.h"
 
 #include <clang/AST/ASTConsumer.h>
 #include <clang/AST/ASTContext.h>
@@ -203,8 +204,11 @@ private:
 
   // Operands come first, since they may need defining before they can be evaluated.
   bool dataTraverseStmtPost(Stmt *statement) override {
-    if (auto *operation = dyn_cast<BinaryOperator>(statement))
+    bool isDevice = ast->getLangOpts().CUDA || ast->getLangOpts().OpenCL;
+    if (auto *operation = dyn_cast<BinaryOperator>(statement); operation && isDevice)
       defineOperation(*ast, *operation, mayBeEvaluated);
+    else if (auto *subscript = dyn_cast<ArraySubscriptExpr>(statement))
+      resolveSwizzles(*ast, *subscript);
     return true;
   }
 };

@@ -1,4 +1,4 @@
-// Changes to the AST of device code, where clang's reading of it is not ours.
+// Changes to the AST, where clang's reading of it is not ours.
 #pragma once
 
 #include <memory>

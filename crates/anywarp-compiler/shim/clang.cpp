@@ -177,11 +177,10 @@ protected:
                                                  StringRef path) override {
     auto owner = CreateLLVMCodeGen(compiler, path, context);
     generator = owner.get();
-    if (!compiler.getLangOpts().CUDA && !compiler.getLangOpts().OpenCL)
-      return owner;
     std::vector<std::unique_ptr<ASTConsumer>> inOrder;
     inOrder.push_back(createAmender());
-    inOrder.push_back(createInstanceLister(instances));
+    if (compiler.getLangOpts().CUDA || compiler.getLangOpts().OpenCL)
+      inOrder.push_back(createInstanceLister(instances));
     inOrder.push_back(std::move(owner));
     return std::make_unique<MultiplexConsumer>(std::move(inOrder));
   }

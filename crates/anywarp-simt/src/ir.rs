@@ -38,6 +38,27 @@ pub fn accessed(instruction: Value<'_>) -> Option<(Value<'_>, Type<'_>)> {
     }
 }
 
+pub fn only_user(value: Value<'_>) -> Option<Value<'_>> {
+    match value.users()[..] {
+        [user] => Some(user),
+        _ => None,
+    }
+}
+
+/// Where one component of the vector that `load` reads lies, and its alignment. Components must be
+/// whole bytes.
+pub fn component_address<'c>(
+    module: &Module<'c>,
+    builder: &Builder<'c>,
+    load: Value<'c>,
+    index: Value<'c>,
+) -> (Value<'c>, u32) {
+    let (element, index) = (load.ty().scalar(), builder.resize(index, module.context().int(64)));
+    let offset = index.as_u64().unwrap_or(1).wrapping_mul(module.layout().size_of(element));
+    let align = 1 << (offset | u64::from(load.alignment())).trailing_zeros();
+    (builder.gep(element, load.operand(0), &[index]), align)
+}
+
 /// The size of a type whose vectors lie in memory as its arrays do.
 pub fn lane_bytes(ty: Type<'_>) -> Option<u32> {
     match ty.kind() {

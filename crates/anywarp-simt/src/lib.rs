@@ -46,7 +46,10 @@ pub mod portable {
     pub use crate::analysis::cfg::{Cfg, reverse_post_order};
     pub use crate::builtin::{Builtin, Reduction, Shuffle, WarpOp, space_number};
     pub use crate::intrinsic::is_hint;
-    pub use crate::ir::{accessed, callees, calls_of, is_per_thread, is_plain_access, location};
+    pub use crate::ir::{
+        accessed, callees, calls_of, component_address, is_per_thread, is_plain_access, location,
+        only_user,
+    };
     pub use crate::scalar::overlay::run as overlay_arrays;
     pub use crate::scalar::shared::is_shared_variable;
     pub use crate::scalar::simplify::{copy_by_value_parameters, inline};

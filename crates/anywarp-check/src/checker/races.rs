@@ -77,12 +77,17 @@ impl Checker<'_> {
                 }
                 let first_stays =
                     first_is_loose || first.time() >= oldest && first.writes() != new.writes();
+                let latest_stays = || latest.writes() == new.writes() && is_loose(latest);
                 page.set(
                     cell,
                     match access.effect {
                         Effect::Write if !is_strong => [new, Record::default(), Record::default()],
                         Effect::Write => [new, first, latest],
                         Effect::Update if !is_set => [new, first, latest],
+                        // The first is then of the other kind, so the latest must stand for this one's earliest.
+                        _ if first_stays && !first_is_loose && latest_stays() => {
+                            [write, first, latest]
+                        }
                         _ if first_stays => [write, first, new],
                         _ => [write, new, latest],
                     },

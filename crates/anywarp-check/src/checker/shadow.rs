@@ -47,7 +47,7 @@ impl Record {
 }
 
 /// The latest write, and two reads or atomic updates since: the earliest that later ones are not
-/// ordered after, and the latest.
+/// ordered after, and the latest. Where a barrier or the like parts reads from updates, it keeps one of each.
 pub(super) type Cell = [Record; 3];
 
 /// Where each of a page's layers starts among the records.

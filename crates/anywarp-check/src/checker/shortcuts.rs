@@ -150,7 +150,9 @@ impl Checker<'_> {
             .then_some(())?;
         let first_stays = is_loose(first) || first.time() >= order.block_start && !first.writes();
         let layer = Some(if first_stays { c } else { b }).filter(|&it| it != NO_LAYER)?;
-        records[layer + cell] = Record::new(order.now, thread, site, true);
+        if !(first_stays && !is_loose(first) && is_loose(latest)) {
+            records[layer + cell] = Record::new(order.now, thread, site, true);
+        }
         self.progress.note();
         Some(())
     }

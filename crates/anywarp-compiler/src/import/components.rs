@@ -1,20 +1,36 @@
-//! Makes an assignment to some of a vector's components write only those.
+//! Makes an access to some of a vector's components touch only those.
 //!
 //! For `p->xz = v` or `(*p)[i] = x`, clang loads the whole vector, changes it and stores it again. That
 //! would undo what another thread writes to the other components meanwhile.
 
 use anywarp_llvm::{Builder, Module, Opcode, Ordering, Value};
+use anywarp_simt::portable::{component_address, only_user};
 
 use super::all_instructions;
 
 /// `module` is as clang wrote it.
-pub(super) fn narrow_assignments(module: &Module<'_>) {
-    let loads = all_instructions(module).filter(|it| it.is(Opcode::LLVMLoad));
-    for load in Vec::from_iter(loads.filter(|it| it.ty().is_vector())) {
-        if let Some(store) = store_back(load).filter(|_| !is_private(load.operand(0))) {
-            narrow(module, load, store);
+pub(super) fn narrow(module: &Module<'_>) {
+    let all = |opcode| Vec::from_iter(all_instructions(module).filter(|it| it.is(opcode)));
+    // `v.hi.y = x` names the fourth of three components, and must not spoil the others.
+    for insertion in all(Opcode::LLVMInsertElement) {
+        if insertion.ty().member_count() == Some(3) && insertion.operand(2).as_u64() == Some(3) {
+            insertion.replace_with(insertion.operand(0));
         }
     }
+    for load in all(Opcode::LLVMLoad).into_iter().filter(|&it| is_narrowable(module, it)) {
+        match store_back(load) {
+            Some(store) => narrow_assignment(module, load, store),
+            None => narrow_subscript(module, load),
+        };
+    }
+}
+
+fn is_narrowable<'c>(module: &Module<'c>, load: Value<'c>) -> bool {
+    let (layout, element) = (module.layout(), load.ty().scalar());
+    load.ty().is_vector()
+        && load.ordering() == Ordering::LLVMAtomicOrderingNotAtomic
+        && layout.bits_of(element) == 8 * layout.size_of(element)
+        && !is_private(load.operand(0))
 }
 
 /// A private vector is better left whole, since it can then live in registers.
@@ -34,28 +50,22 @@ fn store_back(load: Value<'_>) -> Option<Value<'_>> {
         store.is(Opcode::LLVMStore)
             && store.operand(1) == load.operand(0)
             && store.operand(0).ty() == load.ty()
-            && [load, store].iter().all(|it| it.ordering() == Ordering::LLVMAtomicOrderingNotAtomic)
+            && store.ordering() == Ordering::LLVMAtomicOrderingNotAtomic
     })
 }
 
-fn narrow<'c>(module: &Module<'c>, load: Value<'c>, store: Value<'c>) -> Option<()> {
+fn narrow_assignment<'c>(module: &Module<'c>, load: Value<'c>, store: Value<'c>) -> Option<()> {
     // All components are assigned, in another order.
     if !load.is_used() {
         load.erase();
         return Some(());
     }
-    let (context, merged, element) = (module.context(), store.operand(0), load.ty().scalar());
-    let bytes = module.layout().size_of(element);
-    let is_assignment = load.users() == [merged] && merged.users() == [store];
-    (is_assignment && merged.operand(0) == load && module.layout().bits_of(element) == 8 * bytes)
+    let (context, merged) = (module.context(), store.operand(0));
+    (only_user(load)? == merged && only_user(merged)? == store && merged.operand(0) == load)
         .then_some(())?;
-
     let builder = Builder::before(context, store);
     let write = |index: Value<'c>, value: Value<'c>| {
-        let index = builder.resize(index, context.int(64));
-        let offset = index.as_u64().unwrap_or(1).wrapping_mul(bytes);
-        let align = 1 << (offset | u64::from(store.alignment())).trailing_zeros();
-        let address = builder.gep(element, store.operand(1), &[index]);
+        let (address, align) = component_address(module, &builder, load, index);
         builder.store_aligned(value, address, align).set_volatile(store.is_volatile());
     };
     if merged.is(Opcode::LLVMInsertElement) {
@@ -71,5 +81,26 @@ fn narrow<'c>(module: &Module<'c>, load: Value<'c>, store: Value<'c>) -> Option<
         }
     }
     [store, merged, load].into_iter().for_each(Value::erase);
+    Some(())
+}
+
+/// Reads `v[i]` once `i` is known. `v.x` stays whole, so that it can share a load with `v.y`.
+fn narrow_subscript<'c>(module: &Module<'c>, load: Value<'c>) -> Option<()> {
+    // Three components are loaded as four.
+    let is_trim = |it: &Value<'c>| {
+        it.is(Opcode::LLVMShuffleVector) && it.shuffle_mask() == [Some(0), Some(1), Some(2)]
+    };
+    let trim = only_user(load).filter(|it| is_trim(it) && it.operand(0) == load);
+    let extraction = only_user(trim.unwrap_or(load))?;
+    extraction.is(Opcode::LLVMExtractElement).then_some(())?;
+    let index = extraction.operand(1);
+    (trim.is_some() || !index.is_constant()).then_some(())?;
+
+    let builder = Builder::before(module.context(), extraction);
+    let (address, align) = component_address(module, &builder, load, index);
+    let component = builder.load_aligned(extraction.ty(), address, align);
+    component.set_volatile(load.is_volatile());
+    extraction.replace_with(component);
+    trim.into_iter().chain([load]).for_each(Value::erase);
     Some(())
 }

@@ -57,7 +57,7 @@ pub(crate) fn import(parsed: Parsed<'_>, language: Language) -> Result<Object<'_
         module.functions().into_iter().for_each(|it| scopes::narrow(&module, it, "device"));
     } else {
         dialect::relabel(&module);
-        components::narrow_assignments(&module);
+        components::narrow(&module);
         alignment::note_casts(&module);
         returns::mark(&module, &kernels);
         arithmetic::plain_float_casts(&module);

@@ -1,11 +1,12 @@
 //! Accesses that the front end makes wider than the source's: to a vector's component, to a bit-field,
 //! and to a struct with its padding. The checker must not blame a kernel for the excess.
 
-use anywarp_llvm::{AttributePlace, Builder, Module, Opcode, Value};
+use anywarp_llvm::{Builder, Module, Opcode, Ordering, Value};
 
 use super::origins;
 use crate::analysis::cfg::reverse_post_order;
-use crate::{intrinsic, ir};
+use crate::intrinsic;
+use crate::ir::{self, only_user};
 
 /// Marks a read that the source spells, as opposed to a piece of a copy.
 const SPELT: &str = "anywarp.spelt";
@@ -15,9 +16,16 @@ const MERGED: &str = "anywarp.merged";
 /// Comes before any pass, while each expression still has its own accesses.
 pub fn narrow(module: &Module<'_>) {
     let all = || module.functions().into_iter().flat_map(Value::instructions);
-    let loads = all().filter(|&it| it.is(Opcode::LLVMLoad) && ir::is_plain_access(it));
-    for load in Vec::from_iter(loads) {
-        if is_merged(load) {
+    let is_subscript =
+        |it: &Value<'_>| it.is(Opcode::LLVMExtractElement) || it.is(Opcode::LLVMInsertElement);
+    for subscript in Vec::from_iter(all().filter(is_subscript)) {
+        watch_subscript(module, subscript);
+    }
+    let loads = all().filter(|it| it.is(Opcode::LLVMLoad));
+    for load in
+        Vec::from_iter(loads.filter(|it| it.ordering() == Ordering::LLVMAtomicOrderingNotAtomic))
+    {
+        if is_merged(load) && !load.is_volatile() {
             load.mark(MERGED);
         } else if load.ty().is_vector() && !origins::base(load.operand(0)).is(Opcode::LLVMAlloca) {
             narrow_vector(module, load);
@@ -55,13 +63,6 @@ pub fn is_only_carried(access: Value<'_>) -> bool {
     access.has_metadata(MERGED) || is_piece(access) && is_unused()
 }
 
-fn only_user(value: Value<'_>) -> Option<Value<'_>> {
-    match value.users()[..] {
-        [user] => Some(user),
-        _ => None,
-    }
-}
-
 /// The store that follows `value` at once, and puts it where `load` read.
 fn store_back<'c>(load: Value<'c>, value: Value<'c>) -> Option<Value<'c>> {
     only_user(value).filter(|&it| {
@@ -79,44 +80,51 @@ fn is_merged(load: Value<'_>) -> bool {
     merged.and_then(|it| store_back(load, it)).is_some()
 }
 
-/// Makes `v.x`, `v.xy` and `v[i]` read only those components. The importer has narrowed assignments.
+/// Makes `v.x` and `v.xy` read only those components. The importer has narrowed the other forms.
 fn narrow_vector<'c>(module: &Module<'c>, load: Value<'c>) -> Option<()> {
-    let (context, user, length) = (module.context(), only_user(load)?, ir::length(load));
-    let element = load.ty().scalar();
-    let bytes = module.layout().size_of(element);
-    (user.operand(0) == load && module.layout().bits_of(element) == 8 * bytes).then_some(())?;
-    // The read moves past what computes the index, so that must write nothing.
-    let mut later = std::iter::successors(load.next_instruction(), |it| it.next_instruction());
-    let changes = |it: Value<'c>| ir::accessed(it).is_some() && !it.is(Opcode::LLVMLoad);
-    let is_opaque = |it: Value<'c>| it.is(Opcode::LLVMCall) && !has_no_effect(it);
-    later.find(|&it| it == user || changes(it) || is_opaque(it)).filter(|&it| it == user)?;
-
-    let builder = Builder::before(context, user);
-    let read = |index: Value<'c>| {
-        let index = builder.resize(index, context.int(64));
-        let offset = index.as_u64().unwrap_or(1).wrapping_mul(bytes);
-        let align = 1 << (offset | u64::from(load.alignment())).trailing_zeros();
-        builder.load_aligned(element, builder.gep(element, load.operand(0), &[index]), align)
+    let (user, element) = (only_user(load)?, load.ty().scalar());
+    (user.operand(0) == load && has_whole_bytes(module, load)).then_some(())?;
+    let named = match user.opcode()? {
+        Opcode::LLVMExtractElement => vec![user.operand(1).as_u64()?.try_into().ok()],
+        Opcode::LLVMShuffleVector => user.shuffle_mask(),
+        _ => return None,
     };
-    match user.opcode()? {
-        Opcode::LLVMExtractElement => {
-            user.replace_with(read(user.operand(1)));
-            load.erase();
-        }
-        Opcode::LLVMShuffleVector => {
-            let mask = user.shuffle_mask();
-            let lanes = (0..length).filter(|&lane| mask.contains(&Some(lane)));
-            let indices = lanes.map(|lane| context.const_i32(lane));
-            let fill = |all, index| builder.insert_element(all, read(index), index);
-            load.replace_with(indices.fold(load.ty().zero(), fill));
-        }
-        _ => {}
-    }
+    let builder = Builder::before(module.context(), load);
+    let fill = |all, lane| {
+        let index = module.context().const_i32(lane);
+        let (address, align) = ir::component_address(module, &builder, load, index);
+        let component = builder.load_aligned(element, address, align);
+        component.set_volatile(load.is_volatile());
+        builder.insert_element(all, component, index)
+    };
+    let lanes = (0..ir::length(load)).filter(|&lane| named.contains(&Some(lane)));
+    load.replace_with(lanes.fold(load.ty().zero(), fill));
     Some(())
 }
 
-fn has_no_effect(call: Value<'_>) -> bool {
-    let effects =
-        |it: Value<'_>| it.attribute(AttributePlace::Function, "memory").map(|it| it.number());
-    effects(call).or_else(|| effects(call.callee()?)) == Some(0)
+fn has_whole_bytes<'c>(module: &Module<'c>, vector: Value<'c>) -> bool {
+    let element = vector.ty().scalar();
+    module.layout().bits_of(element) == 8 * module.layout().size_of(element)
+}
+
+/// Takes `v[i]` of a vector that is a value through a private variable, whose bounds are watched.
+fn watch_subscript<'c>(module: &Module<'c>, subscript: Value<'c>) {
+    let (context, vector) = (module.context(), subscript.operand(0));
+    let index = subscript.operand(subscript.operand_count() - 1);
+    let is_inside = index.as_u64().is_some_and(|it| it < ir::length(vector).into());
+    // Optimised code, such as our libraries', may compute a component that it then does not use.
+    if is_inside || subscript.source_lines().is_empty() || !has_whole_bytes(module, vector) {
+        return;
+    }
+    let Some(start) = subscript.block().function().instructions().first().copied() else { return };
+    let variable = Builder::before(context, start).alloca(vector.ty());
+    let (builder, element) = (Builder::before(context, subscript), vector.ty().scalar());
+    builder.store(vector, variable);
+    let address = builder.gep(element, variable, &[builder.resize(index, context.int(64))]);
+    if subscript.is(Opcode::LLVMExtractElement) {
+        subscript.replace_with(builder.load(element, address));
+    } else {
+        builder.store(subscript.operand(1), address);
+        subscript.replace_with(builder.load(vector.ty(), variable));
+    }
 }
