@@ -1,5 +1,5 @@
 #include "amend.h"
-#include "swizzles.h"
+#include "vectors.h"
 
 #include <clang/AST/ASTConsumer.h>
 #include <clang/AST/ASTContext.h>
@@ -137,10 +137,10 @@ void defineOperation(ASTContext &ast, BinaryOperator &operation, bool mayBeEvalu
 }
 
 // clang remembers what it made of an initialiser that is no constant expression, and may have done
-// so before the arithmetic in it was defined.
-void forgetGuess(VarDecl &variable) {
+// so before the arithmetic in it was defined. `isAnyWrong` extends the doubt to constant expressions.
+void forgetGuess(VarDecl &variable, bool isAnyWrong) {
   EvaluatedStmt *cache = variable.getEvaluatedStmt();
-  if (cache && cache->WasEvaluated && !cache->HasConstantInitialization) {
+  if (cache && cache->WasEvaluated && (isAnyWrong || !cache->HasConstantInitialization)) {
     cache->WasEvaluated = false;
     cache->Evaluated = APValue();
   }
@@ -170,6 +170,8 @@ private:
   llvm::DenseSet<const Decl *> seen;
   // Whether clang may run the code at hand itself, with operands that are not yet known.
   bool mayBeEvaluated = false;
+  // Whether a constant expression so far may have had another value before it was amended.
+  bool hasWrongConstants = false;
 
   bool TraverseDecl(Decl *declaration) override {
     if (!declaration || ast->getDiagnostics().hasErrorOccurred() ||
@@ -181,7 +183,7 @@ private:
                                                               isa<FieldDecl>(declaration));
     DynamicRecursiveASTVisitor::TraverseDecl(declaration);
     if (auto *variable = dyn_cast<VarDecl>(declaration)) {
-      forgetGuess(*variable);
+      forgetGuess(*variable, hasWrongConstants);
       keepOnHost(*variable);
     }
     return true;
@@ -205,10 +207,13 @@ private:
   // Operands come first, since they may need defining before they can be evaluated.
   bool dataTraverseStmtPost(Stmt *statement) override {
     bool isDevice = ast->getLangOpts().CUDA || ast->getLangOpts().OpenCL;
-    if (auto *operation = dyn_cast<BinaryOperator>(statement); operation && isDevice)
-      defineOperation(*ast, *operation, mayBeEvaluated);
-    else if (auto *subscript = dyn_cast<ArraySubscriptExpr>(statement))
+    if (auto *operation = dyn_cast<BinaryOperator>(statement)) {
+      hasWrongConstants |= compareOperands(*ast, *operation);
+      if (isDevice)
+        defineOperation(*ast, *operation, mayBeEvaluated);
+    } else if (auto *subscript = dyn_cast<ArraySubscriptExpr>(statement)) {
       resolveSwizzles(*ast, *subscript);
+    }
     return true;
   }
 };

@@ -118,6 +118,14 @@ fn a_host_function_is_called_and_its_result_printed() {
 }
 
 #[test]
+fn host_code_writes_the_component_that_a_swizzle_names() {
+    let source = "typedef int Four __attribute__((ext_vector_type(4)));
+        void set(int *p, int i) { Four v = {0}; v.odd[i] = 9; __builtin_memcpy(p, &v, 16); }";
+    let outcome = sandbox_with("f.c", source).run("run f.c --function set -- zeros:4 1");
+    assert_eq!(outcome.success(), "p = [0, 0, 0, 9]\n");
+}
+
+#[test]
 fn stages_gives_times_ir_assembly_and_the_target() {
     let sandbox = sandbox();
     let stages = |options: &str| {

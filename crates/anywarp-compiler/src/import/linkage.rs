@@ -70,7 +70,7 @@ pub(super) fn restore_static_names(module: &Module<'_>, interface: &mut Interfac
     }
 }
 
-fn is_kernel(function: Value<'_>) -> bool {
+pub(super) fn is_kernel(function: Value<'_>) -> bool {
     function.attribute(AttributePlace::Function, KERNEL_ATTRIBUTE).is_some()
 }
 

@@ -31,6 +31,7 @@ mod runtime_calls;
 mod scopes;
 mod state;
 mod sub_groups;
+mod unions;
 mod variables;
 pub(crate) mod vendor_calls;
 
@@ -104,6 +105,7 @@ pub(crate) fn close(
 ) -> Result<Unit, CompileError> {
     let file = interface.location();
     linkage::resolve_aliases(module);
+    unions::keep_whole(module);
     constructors::drop_empty(module, &mut interface)?;
     let constructor = constructors::build_kernel(module, &interface);
     let constants = variables::constant_copies(module, &interface.variables);

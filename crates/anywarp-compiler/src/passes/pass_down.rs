@@ -36,15 +36,21 @@ pub(crate) fn run<'c>(
 
 /// Moves the name and body of `old` to a function with one more parameter.
 pub(crate) fn with_parameter<'c>(module: &Module<'c>, old: Value<'c>, ty: Type<'c>) -> Value<'c> {
-    let (name, mut types) = (old.name(), old.value_type().parameter_types());
+    let mut types = old.value_type().parameter_types();
     types.push(ty);
+    with_type(module, old, old.value_type().return_type().function(&types))
+}
+
+/// The same for any function type that starts with the parameters of `old`.
+pub(crate) fn with_type<'c>(module: &Module<'c>, old: Value<'c>, ty: Type<'c>) -> Value<'c> {
+    let name = old.name();
     old.set_name("");
-    let new = module.add_function(&name, old.value_type().return_type().function(&types));
+    let new = module.add_function(&name, ty);
     new.set_linkage(old.linkage());
     new.set_calling_convention(old.calling_convention());
     new.take_body_from(old);
     new.take_line_table_from(old);
-    copy_attributes(old, new, types.len() - 1);
+    copy_attributes(old, new, old.parameters().len());
     for (from, to) in old.parameters().into_iter().zip(new.parameters()) {
         to.set_name(&from.name());
         from.replace_all_uses_with(to);
@@ -52,8 +58,8 @@ pub(crate) fn with_parameter<'c>(module: &Module<'c>, old: Value<'c>, ty: Type<'
     new
 }
 
-/// Leaves out what LLVM may have inferred of the whole function before it had the parameter.
-fn copy_attributes<'c>(from: Value<'c>, to: Value<'c>, parameters: usize) {
+/// Leaves out what LLVM may have inferred of the whole function before it was changed.
+pub(crate) fn copy_attributes<'c>(from: Value<'c>, to: Value<'c>, parameters: usize) {
     let places = (0..parameters as u32).map(AttributePlace::Parameter);
     for place in places.chain([AttributePlace::Return, AttributePlace::Function]) {
         from.attributes(place).into_iter().for_each(|attribute| to.add_attribute(place, attribute));

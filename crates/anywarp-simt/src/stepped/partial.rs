@@ -116,7 +116,8 @@ fn watch_subscript<'c>(module: &Module<'c>, subscript: Value<'c>) {
     if is_inside || subscript.source_lines().is_empty() || !has_whole_bytes(module, vector) {
         return;
     }
-    let Some(start) = subscript.block().function().instructions().first().copied() else { return };
+    let entry = subscript.block().function().entry_block();
+    let start = entry.and_then(|it| it.first_ordinary()).unwrap_or(subscript);
     let variable = Builder::before(context, start).alloca(vector.ty());
     let (builder, element) = (Builder::before(context, subscript), vector.ty().scalar());
     builder.store(vector, variable);

@@ -1,4 +1,4 @@
-#include "swizzles.h"
+#include "vectors.h"
 
 #include <clang/AST/ASTContext.h>
 #include <clang/AST/Expr.h>
@@ -17,7 +17,9 @@ Expr *lookUp(ASTContext &ast, ArrayRef<uint32_t> lanes, Expr *index) {
   auto apply = [&](BinaryOperatorKind kind, Expr *left, Expr *right) {
     return BinaryOperator::Create(ast, left, right, kind, type, VK_PRValue, OK_Ordinary, at, {});
   };
-  index = ImplicitCastExpr::Create(ast, type, CK_IntegralCast, index, nullptr, VK_PRValue, {});
+  // A template would drop an implicit cast, and could then find an enum's own operators.
+  index = CStyleCastExpr::Create(ast, type, VK_PRValue, CK_IntegralCast, index, nullptr, {},
+                                 ast.getTrivialTypeSourceInfo(type, at), at, at);
   uint64_t first = lanes.front(), step = lanes.size() > 1 ? lanes[1] - first : 0;
   auto isInStep = [&](auto lane) { return lane.value() == first + step * lane.index(); };
   if (llvm::all_of(llvm::enumerate(lanes), isInStep))
@@ -46,4 +48,22 @@ void resolveSwizzles(ASTContext &ast, ArraySubscriptExpr &subscript) {
     subscript.setLHS(whole);
     subscript.setRHS(lookUp(ast, lanes, subscript.getRHS()));
   }
+}
+
+bool compareOperands(ASTContext &ast, BinaryOperator &operation) {
+  QualType type = operation.getType();
+  if (!operation.isLogicalOp() || operation.isInstantiationDependent() ||
+      operation.containsErrors() || !type->isVectorType() || type->isExtVectorBoolType() ||
+      !operation.getLHS()->getType()->isVectorType() ||
+      !operation.getRHS()->getType()->isVectorType())
+    return false;
+  auto isTrue = [&](Expr *operand) {
+    auto *zero = new (ast) ImplicitValueInitExpr(operand->getType().getUnqualifiedType());
+    return BinaryOperator::Create(ast, operand, zero, BO_NE, type, VK_PRValue, OK_Ordinary,
+                                  operation.getOperatorLoc(), {});
+  };
+  operation.setOpcode(operation.getOpcode() == BO_LAnd ? BO_And : BO_Or);
+  operation.setLHS(isTrue(operation.getLHS()));
+  operation.setRHS(isTrue(operation.getRHS()));
+  return true;
 }
