@@ -48,6 +48,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         .files(["shim/clang.cpp", "shim/signature.cpp", "shim/constants.cpp", "shim/lld.cpp"])
         .files(["shim/driver.cpp", "shim/amend.cpp", "shim/amd.cpp", "shim/budget.cpp"])
         .files(["shim/names.cpp", "shim/tokens.cpp", "shim/instances.cpp", "shim/vectors.cpp"])
+        .file("shim/objects.cpp")
         .try_compile("anywarp_shim")?;
 
     for archive in ARCHIVES.split(' ') {

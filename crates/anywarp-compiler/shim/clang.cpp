@@ -5,6 +5,7 @@
 #include "budget.h"
 #include "instances.h"
 #include "names.h"
+#include "objects.h"
 #include "shim.h"
 #include "signature.h"
 #include "tokens.h"
@@ -193,6 +194,7 @@ protected:
     const LangOptions &language = getCompilerInstance().getLangOpts();
     if (language.CUDA) {
       allowConstruction();
+      passObjectsInPlace(getCompilerInstance().getASTContext(), *generator);
       named = resolveNameExpressions(getCompilerInstance().getASTContext(), *generator);
     }
     if (language.CUDA || language.OpenCL)

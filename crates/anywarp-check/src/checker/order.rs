@@ -258,6 +258,11 @@ impl Order {
         self.threads[thread].observed >= earlier.time()
     }
 
+    /// Whether the thread is ordered after a publication that this access or a later one made.
+    pub fn has_acquired_since(&self, thread: usize, earlier: Record) -> bool {
+        self.threads[thread].acquired > earlier.time()
+    }
+
     pub fn has_polled(&self, thread: usize) -> bool {
         self.threads[thread].has_polled
     }

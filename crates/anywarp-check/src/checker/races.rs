@@ -124,10 +124,13 @@ impl Checker<'_> {
         let is_same_block = record.time() >= self.order.block_start;
         let strengths = [access.strength, earlier.strength];
         let is_too_narrow = !is_same_block && strengths.contains(&Atomic(Scope::Block));
-        // As when whoever counts last resets the counter. A read inside one block wants a barrier.
+        // As when whoever counts last resets the counter. A read inside one block wants a barrier
+        // or a fence.
         let is_plain_after_strong = access.strength == Plain && earlier.strength != Plain;
         if is_plain_after_strong
-            && (access.effect == Effect::Write || !is_same_block)
+            && (access.effect == Effect::Write
+                || !is_same_block
+                || self.order.has_acquired_since(self.thread, record))
             && record.writes()
             && self.order.may_have_observed(self.thread, record)
         {

@@ -26,6 +26,7 @@ pub(crate) mod nvvm;
 mod printf;
 mod ptx;
 pub(crate) mod refusal;
+mod results;
 mod returns;
 mod runtime_calls;
 mod scopes;
@@ -84,6 +85,7 @@ pub(crate) fn import(parsed: Parsed<'_>, language: Language) -> Result<Object<'_
     arithmetic::translate_math(&module);
     builtins::translate_traps(&module);
     linkage::unify_conventions(&module)?;
+    unions::keep_whole(&module);
     Ok(Object { module, interface })
 }
 
@@ -105,7 +107,7 @@ pub(crate) fn close(
 ) -> Result<Unit, CompileError> {
     let file = interface.location();
     linkage::resolve_aliases(module);
-    unions::keep_whole(module);
+    results::unify_shapes(module);
     constructors::drop_empty(module, &mut interface)?;
     let constructor = constructors::build_kernel(module, &interface);
     let constants = variables::constant_copies(module, &interface.variables);
