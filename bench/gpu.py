@@ -78,7 +78,8 @@ def main() -> int:
         print(f"error: {error}", file=sys.stderr)
         return 1
 
-    print("\n" + row("ms per launch", [*runners, *(["ratio"] if "NVRTC" in runners else [])]), flush=True)
+    columns = [*runners, "ratio"] if "NVRTC" in runners else [*runners]
+    print("\n" + row("ms per launch", columns), flush=True)
     ratios: dict[str, float] = {}
     failed = 0
     for name in options.only or MAKERS:

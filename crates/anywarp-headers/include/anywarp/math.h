@@ -217,11 +217,21 @@ __AW_CLASSES(double, )
   __AW_INLINE result prefix##max(A x, B y) {                                                       \
     return __builtin_elementwise_max((result)x, (result)y);                                        \
   }
+#ifdef __HIP__
+// AMD's headers compare a signed number with an unsigned one by their values.
+#define __AW_MIXED(T)                                                                              \
+  __AW_INLINE unsigned T min(T x, unsigned T y) { return x < 0 ? x : min((unsigned T)x, y); }      \
+  __AW_INLINE unsigned T max(T x, unsigned T y) { return x < 0 ? y : max((unsigned T)x, y); }      \
+  __AW_INLINE unsigned T min(unsigned T x, T y) { return min(y, x); }                              \
+  __AW_INLINE unsigned T max(unsigned T x, T y) { return max(y, x); }
+#else
+#define __AW_MIXED(T)                                                                              \
+  __AW_MIN_MAX(, unsigned T, T, unsigned T) __AW_MIN_MAX(, unsigned T, unsigned T, T)
+#endif
 #define __AW_INTEGER(T)                                                                            \
   __AW_MIN_MAX(, T, T, T)                                                                          \
   __AW_MIN_MAX(, unsigned T, unsigned T, unsigned T)                                               \
-  __AW_MIN_MAX(, unsigned T, T, unsigned T)                                                        \
-  __AW_MIN_MAX(, unsigned T, unsigned T, T)                                                        \
+  __AW_MIXED(T)                                                                                    \
   __AW_INLINE T abs(T x) { return __builtin_elementwise_abs(x); }
 
 // clang-format off
@@ -412,6 +422,7 @@ __AW_INLINE unsigned __funnelshift_rc(unsigned low, unsigned high, unsigned shif
 #undef __AW_LIBRARY2
 #undef __AW_LIBRARY_OVERLOADS
 #undef __AW_MIN_MAX
+#undef __AW_MIXED
 #undef __AW_OVERLOADS
 #undef __AW_PROMOTE1
 #undef __AW_PROMOTE2

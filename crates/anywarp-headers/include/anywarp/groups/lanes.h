@@ -125,4 +125,9 @@ __ANYWARP_DEVICE coalesced_group binary_partition(const Group &parent, bool side
   return {lanes, {side && lanes != all, lanes == all ? 1u : 2u}};
 }
 
+template <class Group>
+__ANYWARP_DEVICE coalesced_group labeled_partition(const Group &parent, bool label) {
+  return binary_partition(parent, label);
+}
+
 } // namespace cooperative_groups
