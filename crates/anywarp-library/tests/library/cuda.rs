@@ -6,7 +6,7 @@ use crate::checks::run_checks;
 use crate::host::run_tool;
 
 fn clang(flags: &str) -> String {
-    let common = "-cc1 -triple nvptx64-nvidia-cuda -x hip -fcuda-is-device -Wall -Werror \
+    let common = "-cc1 -triple nvptx64-nvidia-cuda -x hip -U__HIP__ -fcuda-is-device -Wall -Werror \
         -fno-strict-float-cast-overflow -I../anywarp-headers/include tests/library/intrinsics.cu -o -";
     let arguments: Vec<_> = common.split(' ').chain(flags.split(' ')).collect();
     run_tool("clang", Path::new(env!("CARGO_MANIFEST_DIR")), &arguments)
