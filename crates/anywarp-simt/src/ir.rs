@@ -45,6 +45,22 @@ pub fn only_user(value: Value<'_>) -> Option<Value<'_>> {
     }
 }
 
+pub fn is_struct(ty: Type<'_>) -> bool {
+    ty.kind() == TypeKind::LLVMStructTypeKind
+}
+
+/// A private variable at the start of the function that holds `user`.
+pub fn variable_for<'c>(module: &Module<'c>, user: Value<'c>, ty: Type<'c>) -> Value<'c> {
+    let start = user.block().function().entry_block().and_then(|it| it.first_ordinary());
+    Builder::before(module.context(), start.unwrap_or(user)).alloca(ty)
+}
+
+/// Whether each of the vector's components has an address.
+pub fn has_whole_bytes<'c>(module: &Module<'c>, vector: Value<'c>) -> bool {
+    let element = vector.ty().scalar();
+    module.layout().bits_of(element) == 8 * module.layout().size_of(element)
+}
+
 /// Where one component of the vector that `load` reads lies, and its alignment. Components must be
 /// whole bytes.
 pub fn component_address<'c>(

@@ -47,8 +47,8 @@ pub mod portable {
     pub use crate::builtin::{Builtin, Reduction, Shuffle, WarpOp, space_number};
     pub use crate::intrinsic::is_hint;
     pub use crate::ir::{
-        accessed, callees, calls_of, component_address, is_per_thread, is_plain_access, location,
-        only_user,
+        accessed, callees, calls_of, component_address, has_whole_bytes, is_per_thread,
+        is_plain_access, is_struct, location, only_user, variable_for,
     };
     pub use crate::scalar::overlay::run as overlay_arrays;
     pub use crate::scalar::shared::is_shared_variable;

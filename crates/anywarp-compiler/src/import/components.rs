@@ -4,7 +4,7 @@
 //! would undo what another thread writes to the other components meanwhile.
 
 use anywarp_llvm::{Builder, Module, Opcode, Ordering, Value};
-use anywarp_simt::portable::{component_address, only_user};
+use anywarp_simt::portable::{component_address, has_whole_bytes, only_user};
 
 use super::all_instructions;
 
@@ -26,10 +26,9 @@ pub(super) fn narrow(module: &Module<'_>) {
 }
 
 fn is_narrowable<'c>(module: &Module<'c>, load: Value<'c>) -> bool {
-    let (layout, element) = (module.layout(), load.ty().scalar());
     load.ty().is_vector()
         && load.ordering() == Ordering::LLVMAtomicOrderingNotAtomic
-        && layout.bits_of(element) == 8 * layout.size_of(element)
+        && has_whole_bytes(module, load)
         && !is_private(load.operand(0))
 }
 

@@ -1,7 +1,7 @@
 //! Gives the aggregates that functions return another type of the same layout.
 
 use anywarp_llvm::{Builder, DataLayout, Module, Opcode, Type, TypeKind, Value, ValueKind};
-use anywarp_simt::portable::only_user;
+use anywarp_simt::portable::{is_struct, only_user, variable_for};
 use rustc_hash::FxHashMap;
 
 use super::{all_instructions, declarations};
@@ -48,10 +48,6 @@ pub(super) fn unify_shapes(module: &Module<'_>) {
 
 fn is_assembly(it: Value<'_>) -> bool {
     it.is(Opcode::LLVMCall) && it.called_value().kind() == ValueKind::LLVMInlineAsmValueKind
-}
-
-fn is_struct(ty: Type<'_>) -> bool {
-    ty.kind() == TypeKind::LLVMStructTypeKind
 }
 
 fn members(ty: Type<'_>) -> impl Iterator<Item = Type<'_>> {
@@ -163,9 +159,7 @@ fn reinterpret<'c>(
     value: Value<'c>,
     ty: Type<'c>,
 ) -> Value<'c> {
-    let entry = place.block().function().entry_block();
-    let start = entry.and_then(|it| it.first_ordinary()).unwrap_or(place);
-    let variable = Builder::before(module.context(), start).alloca(ty);
+    let variable = variable_for(module, place, ty);
     let builder = Builder::before(module.context(), place);
     builder.store(value, variable);
     builder.load(ty, variable)

@@ -3,7 +3,8 @@
 //! clang gives a variable the type of its initialiser, in which bit-fields and padding are bytes
 //! and a union is its initialised member. So bytes and unions agree with anything.
 
-use anywarp_llvm::{Module, Type, TypeKind};
+use anywarp_llvm::{Module, Type};
+use anywarp_simt::portable::is_struct;
 
 /// How many parts of each type are looked at, and how many elements of each array.
 const MOST_PARTS: usize = 1 << 14;
@@ -56,10 +57,6 @@ fn member_offset(module: &Module<'_>, ty: Type<'_>, index: u64) -> u64 {
         true => module.layout().offset_of(ty, index),
         false => module.layout().size_of(ty.member(0)).saturating_mul(index),
     }
-}
-
-fn is_struct(ty: Type<'_>) -> bool {
-    ty.kind() == TypeKind::LLVMStructTypeKind
 }
 
 fn is_untyped(ty: Type<'_>) -> bool {

@@ -6,7 +6,7 @@ use anywarp_llvm::{Builder, Module, Opcode, Ordering, Value};
 use super::origins;
 use crate::analysis::cfg::reverse_post_order;
 use crate::intrinsic;
-use crate::ir::{self, only_user};
+use crate::ir::{self, has_whole_bytes, only_user};
 
 /// Marks a read that the source spells, as opposed to a piece of a copy.
 const SPELT: &str = "anywarp.spelt";
@@ -102,11 +102,6 @@ fn narrow_vector<'c>(module: &Module<'c>, load: Value<'c>) -> Option<()> {
     Some(())
 }
 
-fn has_whole_bytes<'c>(module: &Module<'c>, vector: Value<'c>) -> bool {
-    let element = vector.ty().scalar();
-    module.layout().bits_of(element) == 8 * module.layout().size_of(element)
-}
-
 /// Takes `v[i]` of a vector that is a value through a private variable, whose bounds are watched.
 fn watch_subscript<'c>(module: &Module<'c>, subscript: Value<'c>) {
     let (context, vector) = (module.context(), subscript.operand(0));
@@ -116,9 +111,7 @@ fn watch_subscript<'c>(module: &Module<'c>, subscript: Value<'c>) {
     if is_inside || subscript.source_lines().is_empty() || !has_whole_bytes(module, vector) {
         return;
     }
-    let entry = subscript.block().function().entry_block();
-    let start = entry.and_then(|it| it.first_ordinary()).unwrap_or(subscript);
-    let variable = Builder::before(context, start).alloca(vector.ty());
+    let variable = ir::variable_for(module, subscript, vector.ty());
     let (builder, element) = (Builder::before(context, subscript), vector.ty().scalar());
     builder.store(vector, variable);
     let address = builder.gep(element, variable, &[builder.resize(index, context.int(64))]);
